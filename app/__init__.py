@@ -1,0 +1,1 @@
+"""The service: command line, cameras, storage, HTTP and deliveries."""

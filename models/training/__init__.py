@@ -1,0 +1,1 @@
+"""Plate and scene synthesis, and the trainers."""

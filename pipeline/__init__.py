@@ -1,0 +1,1 @@
+"""Pixels in, plates and passes out. No sockets, database, threads or clock."""

@@ -1,0 +1,1 @@
+"""The papers' engine, one stage a file."""

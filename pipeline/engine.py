@@ -1,0 +1,46 @@
+"""The two seams that make an engine, and what passes through them."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from pipeline.geometry import Box, Corners, Floats, Image
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Detection:
+    corners: Corners
+    score: float
+
+    @property
+    def box(self) -> Box:
+        return Box.around(self.corners)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reading:
+    """One way to divide a plate into characters, with its rows in order."""
+
+    characters: Floats
+    """A row for each character: its distribution over `ALPHABET`."""
+
+    likelihood: float
+    """The chance that this is a whole plate, divided rightly.
+
+    A plate's readings sum to at most 1. The rest is the chance that none of them holds.
+    """
+
+
+class Detector(Protocol):
+    def detect(self, image: Image) -> list[Detection]:
+        """The plates in an image of any size, best first. Safe to call from several threads."""
+
+
+class Reader(Protocol):
+    def read(self, image: Image, corners: Corners) -> list[Reading]:
+        """Rectify one plate and read it, likeliest first. Safe to call from several threads."""
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    detector: Detector
+    reader: Reader

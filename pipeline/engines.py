@@ -1,0 +1,32 @@
+"""Loads an engine by name."""
+
+from enum import StrEnum
+from pathlib import Path
+
+from models.loader import CPU_PROVIDER, ModelError
+from pipeline.engine import Engine
+from pipeline.errors import PlatewatchError
+
+
+class EngineName(StrEnum):
+    NEURAL = "neural"
+    CLASSIC = "classic"
+
+
+def load_engine(
+    name: EngineName = EngineName.NEURAL,
+    model_dir: Path | None = None,
+    provider: str = CPU_PROVIDER,
+) -> Engine:
+    """Files in `model_dir`, as `platewatch train` writes them, replace the shipped ones."""
+    # Each engine's libraries are imported only when it is chosen.
+    try:
+        if name == EngineName.CLASSIC:
+            from pipeline.classic.engine import load_classic_engine
+
+            return load_classic_engine(model_dir)
+        from pipeline.neural.engine import load_neural_engine
+
+        return load_neural_engine(model_dir, provider)
+    except ModelError as error:
+        raise PlatewatchError(str(error)) from error

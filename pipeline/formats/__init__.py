@@ -1,0 +1,1 @@
+"""Plate formats as data, and decoding with them as a prior."""

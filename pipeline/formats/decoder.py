@@ -1,0 +1,98 @@
+"""From a reader's character distributions to ranked texts, with formats as the prior."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pipeline.alphabet import ALPHABET, INDEX, TWINS, fold_twins
+from pipeline.engine import Reading
+from pipeline.formats.catalogue import Formats, select_formats
+from pipeline.formats.prior import Prior, priors_by_length, stack_prior
+from pipeline.geometry import Floats
+from pipeline.plate import Candidate
+
+MAX_WEIGHT_WITH_REGION = 60
+MAX_WEIGHT_WITHOUT_REGION = 8
+MAX_CANDIDATES = 5
+LEAST_CANDIDATE_SHARE = 0.002
+SHAPES_TRIED = 3
+SECOND_GUESSES_TRIED = 3
+
+_TWIN_OF = np.arange(len(ALPHABET))
+for _letter, _digit in TWINS.items():
+    _TWIN_OF[INDEX[_letter]], _TWIN_OF[INDEX[_digit]] = INDEX[_digit], INDEX[_letter]
+
+
+@dataclass(slots=True)
+class _Evidence:
+    """The weight behind one text, over all readings and both spellings of its twins."""
+
+    total: float = 0
+    spellings: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    regions: dict[str | None, float] = field(default_factory=lambda: defaultdict(float))
+
+    def candidate(self, scale: float) -> Candidate:
+        text = max(self.spellings, key=self.spellings.__getitem__)
+        region = max(self.regions, key=self.regions.__getitem__)
+        is_clear = self.regions[region] > self.total / 2
+        return Candidate(text, min(1.0, self.total * scale), region if is_clear else None)
+
+
+class Decoder:
+    def __init__(self, regions: Sequence[str] = (), own_formats: Formats | None = None) -> None:
+        max_weight = MAX_WEIGHT_WITH_REGION if regions else MAX_WEIGHT_WITHOUT_REGION
+        self._priors = priors_by_length(select_formats(regions, own_formats), max_weight)
+
+    def decode(self, readings: Sequence[Reading]) -> tuple[Candidate, ...]:
+        """The likeliest texts, best first. Their confidences sum to at most the likelihoods'."""
+        evidence: dict[str, _Evidence] = defaultdict(_Evidence)
+        total = sum(self._weigh(r, evidence) for r in readings if len(r.characters))
+        if not total:
+            return ()
+        scale = min(1.0, sum(reading.likelihood for reading in readings)) / total
+        best, *others = sorted(evidence.values(), key=lambda text: -text.total)[:MAX_CANDIDATES]
+        likely = [text for text in others if text.total >= LEAST_CANDIDATE_SHARE * total]
+        return tuple(text.candidate(scale) for text in [best, *likely])
+
+    def _weigh(self, reading: Reading, evidence: dict[str, _Evidence]) -> float:
+        """Add a reading's likeliest texts to `evidence`, and return the weight of all its texts."""
+        length = len(reading.characters)
+        prior = self._priors.get(length) or stack_prior(length, [])
+        chances = prior.allowed * reading.characters.astype(np.float32)
+        weights = prior.weights * reading.likelihood
+        shape_weights = weights * chances.sum(axis=2).prod(axis=1)
+        texts = _likeliest_texts(chances, shape_weights)
+
+        places = np.arange(length)
+        as_spelled = chances[:, places, texts]
+        as_twin = chances[:, places, _TWIN_OF[texts]] * (_TWIN_OF[texts] != texts)
+        spelled = weights @ as_spelled.prod(axis=2)
+        by_shape = weights[:, None] * (as_spelled + as_twin).prod(axis=2)
+        counted = set()
+        for indices, weight, shares in zip(texts.tolist(), spelled, by_shape.T, strict=True):
+            text = "".join(ALPHABET[index] for index in indices)
+            key = fold_twins(text)
+            evidence[key].spellings[text] += weight
+            if key not in counted:
+                counted.add(key)
+                _credit(evidence[key], shares, prior)
+        return float(shape_weights.sum())
+
+
+def _credit(text: _Evidence, shares: Floats, prior: Prior) -> None:
+    text.total += float(shares.sum())
+    for region, share in zip(prior.regions, shares.tolist(), strict=True):
+        text.regions[region] += share
+
+
+def _likeliest_texts(chances: Floats, shape_weights: Floats) -> Floats:
+    """The best text of each leading shape and of no shape, then the leader's second guesses."""
+    leaders = np.argsort(-shape_weights)[:SHAPES_TRIED]
+    texts = [tuple(text) for text in chances[[*leaders, 0]].argmax(axis=2).tolist()]
+    best, others = texts[0], chances[leaders[0]].copy()
+    others[np.arange(len(best)), best] = 0
+    for place in np.argsort(-others.max(axis=1))[:SECOND_GUESSES_TRIED]:
+        texts.append((*best[:place], int(others[place].argmax()), *best[place + 1 :]))
+    return np.array(list(dict.fromkeys(texts)))

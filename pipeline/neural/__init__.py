@@ -1,0 +1,1 @@
+"""The neural engine: what happens before and after each network."""

@@ -1,0 +1,1 @@
+"""The `platewatch` command: one module for each of its commands."""

@@ -1,0 +1,63 @@
+"""The entry point: finds the command, runs it, and turns a user's error into one line."""
+
+import sys
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from app.cli.console import report_error
+from app.errors import UsageError
+from pipeline.errors import PlatewatchError
+
+COMMANDS = ("serve", "demo", "read", "scan", "evaluate", "check", "train", "backup", "move")
+
+
+class Commands(TyperGroup):
+    """Each command is the function, or the Typer app, that is named after its module."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        command = getattr(import_module(f"app.cli.{cmd_name}"), cmd_name)
+        holder = typer.Typer()
+        if isinstance(command, typer.Typer):
+            holder.add_typer(command, name=cmd_name)
+        else:
+            holder.command(cmd_name)(command)
+        return typer.main.get_group(holder).commands[cmd_name]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"platewatch {version('platewatch')}")
+        raise typer.Exit
+
+
+def platewatch(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Read licence plates from cameras, videos and pictures."""
+
+
+def main() -> None:
+    cli = typer.Typer(
+        cls=Commands,
+        callback=platewatch,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+    )
+    try:
+        cli(prog_name="platewatch")
+    except PlatewatchError as error:
+        report_error(error)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

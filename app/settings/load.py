@@ -1,0 +1,100 @@
+"""Gathers the settings: an option overrules a variable, which overrules the file."""
+
+import logging
+import os
+import re
+import tomllib
+from difflib import get_close_matches
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, EnvSettingsSource, InitSettingsSource, SettingsError
+
+from app.errors import UsageError
+from app.settings.root import Settings
+
+PREFIX = "PLATEWATCH_"
+NOT_SETTINGS = ("config", "test_data")
+
+Table = dict[str, Any]
+
+logger = logging.getLogger(__name__)
+
+
+class _Keys(
+    Settings,
+    BaseSettings,
+    env_prefix=PREFIX,
+    env_prefix_target="all",
+    env_nested_delimiter="__",
+    env_ignore_empty=True,
+):
+    """Tells the sources which keys there are. `Settings` itself never reads the environment."""
+
+
+def load_settings(config: Path | None = None, **options: object) -> Settings:
+    """An option that is None was not given."""
+    given = {name: value for name, value in options.items() if value is not None}
+    layers = [_from_file(config) if config else {}, _from_variables(), given]
+    try:
+        return Settings.model_validate(reduce(_overrule, layers))
+    except ValidationError as error:
+        # The error holds the rejected value, which may be a secret.
+        raise UsageError(_explain(error.errors()[0])) from None
+
+
+def _from_file(path: Path) -> Table:
+    try:
+        return InitSettingsSource(_Keys, tomllib.loads(path.read_text("utf-8-sig")))()
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: not UTF-8 text") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: not valid TOML: {error}") from None
+
+
+def _from_variables() -> Table:
+    _check_variable_names()
+    try:
+        return EnvSettingsSource(_Keys)()
+    except SettingsError as error:
+        raise UsageError(f"{PREFIX}* variables: {error}: expected JSON") from None
+
+
+def _check_variable_names() -> None:
+    """A misspelt name is refused. Others may be Kubernetes' own, which it names after a service."""
+    for variable in os.environ:
+        key = variable.upper().removeprefix(PREFIX).partition("__")[0].lower()
+        if not variable.upper().startswith(PREFIX) or key in (*_known_keys(), *NOT_SETTINGS):
+            continue
+        if meant := _likely_key(key):
+            raise UsageError(f"{variable} is no setting: did you mean {PREFIX}{meant.upper()}?")
+        logger.warning("%s is no setting, and is ignored", variable)
+
+
+def _overrule(lower: Table, higher: Table) -> Table:
+    tables = [
+        k for k, v in higher.items() if isinstance(v, dict) and isinstance(lower.get(k), dict)
+    ]
+    return lower | higher | {key: _overrule(lower[key], higher[key]) for key in tables}
+
+
+def _explain(fault: ErrorDetails) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        meant = _likely_key(str(fault["loc"][-1]))
+        return f"unknown setting {key!r}" + (f": did you mean {meant!r} at the top?" * bool(meant))
+    message = re.sub("^Value error, ", "", fault["msg"])
+    return f"setting {key!r}: {message}" if key else message
+
+
+def _known_keys() -> list[str]:
+    return [*Settings.model_fields, "region"]
+
+
+def _likely_key(misspelt: str) -> str | None:
+    return next(iter(get_close_matches(misspelt, _known_keys(), cutoff=0.85)), None)

@@ -1,0 +1,48 @@
+"""How plates are read."""
+
+from typing import Self
+
+import cv2
+from pydantic import AliasChoices, Field, model_validator
+
+from app.settings.section import Section, Several, UserPath
+from models.loader import CPU_PROVIDER
+from pipeline.engines import EngineName
+from pipeline.formats.catalogue import select_formats
+from pipeline.formats.pattern import expand
+
+
+class RecognitionSettings(Section):
+    engine: EngineName = Field(default=EngineName.NEURAL, description="`neural` or `classic`.")
+    regions: Several[str] = Field(
+        default=(),
+        validation_alias=AliasChoices("regions", "region"),
+        description="Whose plate formats tip doubtful characters. With none, all are weighed.",
+    )
+    formats: dict[str, list[str]] = Field(
+        default={}, description="Your own patterns, by region code."
+    )
+    model_dir: UserPath | None = Field(
+        default=None, description="Models that replace the shipped ones."
+    )
+    provider: str = Field(default=CPU_PROVIDER, description="The ONNX Runtime execution provider.")
+    workers: int = Field(
+        default_factory=cv2.getNumberOfCPUs,  # unlike os.cpu_count, heeds a container's limit
+        ge=1,
+        le=1024,
+        description="The most threads that recognise.",
+    )
+    min_confidence: float = Field(
+        default=0.3,
+        ge=0,
+        le=1,
+        description="Raising it drops more wrong reads, and some right ones.",
+    )
+
+    @model_validator(mode="after")
+    def _check_regions_and_formats(self) -> Self:
+        select_formats(self.regions, self.formats)
+        for patterns in self.formats.values():
+            for pattern in patterns:
+                expand(pattern)
+        return self

@@ -1,0 +1,1 @@
+"""Plate lists, such as residents or blocked: their entries, matching, import and export."""

@@ -13,10 +13,6 @@ from pipeline.geometry import Image
 MAX_BYTES = 256 * 2**20
 MAX_PIXELS = 80_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF")
-SUFFIXES = frozenset(
-    [".avif", ".bmp", ".gif", ".jfif", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".ppm"]
-    + [".tif", ".tiff", ".webp"]
-)
 
 
 class ImageError(PlatewatchError):

@@ -1,20 +1,31 @@
-"""Builds the recognizer that the settings describe."""
+"""Builds the recognizer that the settings describe, and times its work."""
 
 import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import cv2
 from threadpoolctl import threadpool_limits
 
+from app.errors import UsageError
 from app.settings.recognition import RecognitionSettings
+from app.shapes import RecognitionShape
 from pipeline.engines import load_engine
+from pipeline.errors import PlatewatchError
 from pipeline.formats.decoder import Decoder
+from pipeline.geometry import Image
+from pipeline.plate import Plate
 from pipeline.recognizer import Recognizer
 
 
 def build_recognizer(settings: RecognitionSettings) -> Recognizer:
     """It works on its caller's thread alone, and any number of threads may share it."""
     _hold_libraries_to_one_thread()
-    engine = load_engine(settings.engine, settings.model_dir, settings.provider)
+    try:
+        engine = load_engine(settings.engine, settings.model_dir, settings.provider)
+    except PlatewatchError as error:
+        raise UsageError(str(error)) from error
     return Recognizer(engine, Decoder(settings.regions, settings.formats), settings.min_confidence)
 
 
@@ -23,3 +34,24 @@ def _hold_libraries_to_one_thread() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for those not yet loaded
     threadpool_limits(1)
     cv2.setNumThreads(1)
+
+
+@dataclass(frozen=True, slots=True)
+class Recognition:
+    """What one picture held."""
+
+    source: str
+    width: int
+    height: int
+    plates: list[Plate]
+    processing_ms: float
+
+    def shape(self) -> RecognitionShape:
+        return RecognitionShape.of(self.source, self.plates, self.processing_ms)
+
+
+def recognize_timed(find: Callable[[Image], list[Plate]], image: Image, source: str) -> Recognition:
+    started = time.perf_counter()
+    plates = find(image)
+    elapsed_ms = 1000 * (time.perf_counter() - started)
+    return Recognition(source, image.shape[1], image.shape[0], plates, elapsed_ms)

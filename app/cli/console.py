@@ -1,15 +1,47 @@
 """What commands print. Results go to stdout; errors and progress go to stderr."""
 
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+import typer
+
+from app.errors import UsageError
+from pipeline.errors import PlatewatchError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+Item = TypeVar("Item")
+
 
 def report_error(error: Exception | str) -> None:
     print(f"error: {error}", file=sys.stderr)
+
+
+class Failures:
+    """Reports each input that cannot be read, and lets the command go on with the others."""
+
+    def __init__(self) -> None:
+        self._any = False
+
+    def report(self, error: Exception | str) -> None:
+        report_error(error)
+        self._any = True
+
+    @contextmanager
+    def reported(self) -> Iterator[None]:
+        try:
+            yield
+        except UsageError:
+            raise
+        except PlatewatchError as error:
+            self.report(error)
+
+    def exit_if_any(self) -> None:
+        if self._any:
+            raise typer.Exit(1)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -34,3 +66,12 @@ def progress_bar() -> "Progress":
         disable=not sys.stderr.isatty(),
         redirect_stdout=sys.stdout.isatty(),  # Rich would send piped results to the terminal
     )
+
+
+def tracked(items: Iterable[Item], count: int, description: str) -> Iterator[Item]:
+    """The same items, behind a progress bar where there is a terminal and more than one."""
+    if count > 1 and sys.stderr.isatty():
+        with progress_bar() as bar:
+            yield from bar.track(items, count, description=description)
+    else:
+        yield from items

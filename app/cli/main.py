@@ -1,7 +1,9 @@
 """The entry point: finds the command, runs it, and turns a user's error into one line."""
 
 import sys
+import warnings
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated, Any
 
 import typer
@@ -49,6 +51,10 @@ def platewatch(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        # JSON is UTF-8 even where the console is not, and a file's name may be neither.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    warnings.filterwarnings("ignore", module="PIL")  # about sizes and EXIF, which we check
     cli = typer.Typer(
         cls=Commands,
         callback=platewatch,

@@ -1,0 +1,99 @@
+"""`platewatch read`: the plates in pictures."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.batch import images_under, map_in_order
+from app.cli.console import Failures, print_table, tracked
+from app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
+from app.errors import UsageError
+from pipeline.errors import PlatewatchError
+
+if TYPE_CHECKING:
+    from app.recognition import Recognition
+
+
+@with_recognition_options
+def read(
+    options: RecognitionOptions,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Pictures or folders.")],
+    crop: Annotated[bool, typer.Option("--crop", help="Each picture is one plate.")] = False,
+    as_json: JsonOption = False,
+    openalpr: Annotated[bool, typer.Option("--openalpr", "-j", help="OpenALPR's JSON.")] = False,
+    annotate: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save each picture with its plates marked.")
+    ] = None,
+    stages: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save each classic stage as a picture.")
+    ] = None,
+) -> None:
+    """Read the plates in pictures, or in folders of them."""
+    settings = options.settings()
+    if stages and settings.engine != "classic":
+        raise UsageError("--stages shows the classic engine: add --engine classic")
+    from app.reading import FileReader, shared_folder
+    from app.recognition import build_recognizer
+
+    failures = Failures()
+    files = [file for path in paths for file in _files(path, failures)]
+    root = shared_folder(files) if files and (annotate or stages) else Path()
+    reader = FileReader(build_recognizer(settings), crop, root, annotate, stages)
+    results = tracked(map_in_order(reader.read, files, settings.workers), len(files), "Reading")
+    printer = _print_openalpr if openalpr else _print_json if as_json else _print_table
+    printer(_successes(results, failures))
+    failures.exit_if_any()
+
+
+def _files(path: Path, failures: Failures) -> list[Path]:
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
+        return [path]
+    files = list(images_under(path, lambda e: failures.report(f"{e.filename}: {e.strerror}")))
+    if not files:
+        failures.report(f"{path}: the folder holds no pictures")
+    return files
+
+
+def _successes(
+    results: Iterable["Recognition | PlatewatchError"], failures: Failures
+) -> Iterator["Recognition"]:
+    for result in results:
+        if isinstance(result, PlatewatchError):
+            failures.report(result)
+        else:
+            yield result
+
+
+def _print_json(results: Iterable["Recognition"]) -> None:
+    for found in results:
+        print(found.shape().model_dump_json())
+
+
+def _print_openalpr(results: Iterable["Recognition"]) -> None:
+    from app.compat.openalpr import openalpr_json
+
+    for found in results:
+        print(json.dumps(openalpr_json(found), ensure_ascii=False))
+
+
+def _print_table(results: Iterable["Recognition"]) -> None:
+    if rows := [row for found in results for row in _rows(found)]:
+        print_table(["source", "plate", "confidence", "region", "box"], rows)
+
+
+def _rows(found: "Recognition") -> list[list[str]]:
+    rows = [
+        [
+            found.source,
+            plate.text,
+            f"{plate.confidence:.2f}",
+            plate.region or "-",
+            f"{plate.box.width}x{plate.box.height} at {plate.box.x},{plate.box.y}",
+        ]
+        for plate in found.shape().plates
+    ]
+    return rows or [[found.source, "-", "", "", ""]]

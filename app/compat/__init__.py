@@ -1,0 +1,1 @@
+"""The formats of other plate readers, so that their clients work unchanged."""

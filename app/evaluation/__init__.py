@@ -1,0 +1,1 @@
+"""Scores recognition against labelled folders of images or video."""

@@ -1,0 +1,107 @@
+"""The figures of an evaluation. A share is None where there was nothing to count."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+CONFIDENT = 0.9
+
+
+@dataclass(frozen=True, slots=True)
+class Miss:
+    source: str
+    expected: str | None
+    """None where something was read that is not labelled."""
+    read: str | None
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Score:
+    """Counts, which add up over files, and the shares that follow from them."""
+
+    SHARES: ClassVar[tuple[str, ...]] = ("accuracy", "strict_accuracy", "ms_per_frame")
+
+    frames: int = 0
+    seconds: float = 0
+    labelled: int = 0
+    """Plates whose text is known."""
+    right: int = 0
+    """With O/0 and I/1 counted as the same."""
+    strictly_right: int = 0
+    wrong_reads: int = 0
+    misses: tuple[Miss, ...] = ()
+    errors: tuple[str, ...] = ()
+    """Files that could not be read. Their plates count as missed."""
+
+    @classmethod
+    def total(cls, scores: Iterable[Self]) -> Self:
+        parts = list(scores)
+        columns = {f.name: [getattr(part, f.name) for part in parts] for f in fields(cls)}
+        return cls(**{f.name: _add(columns[f.name], f.default) for f in fields(cls)})
+
+    @property
+    def accuracy(self) -> float | None:
+        return share(self.right, self.labelled)
+
+    @property
+    def strict_accuracy(self) -> float | None:
+        return share(self.strictly_right, self.labelled)
+
+    @property
+    def ms_per_frame(self) -> float | None:
+        return share(1000 * self.seconds, self.frames)
+
+
+@dataclass(frozen=True)
+class ImageScore(Score):
+    """Its `seconds` are CPU time spent recognising."""
+
+    SHARES = (
+        *Score.SHARES,
+        "wrong_read_rate",
+        "found_rate",
+        "false_regions_per_frame",
+        "confident_precision",
+        "confident_recall",
+    )
+
+    boxes: int = 0
+    """Plates whose place is known."""
+    found: int = 0
+    false_regions: int = 0
+    """The detector's regions that match no labelled box."""
+    unlabelled_reads: int = 0
+    """Reads outside every labelled box: junk, or background plates that nobody listed."""
+    confident_reads: int = 0
+    confident_right: int = 0
+
+    @property
+    def wrong_read_rate(self) -> float | None:
+        return share(self.wrong_reads, self.labelled)
+
+    @property
+    def found_rate(self) -> float | None:
+        return share(self.found, self.boxes)
+
+    @property
+    def false_regions_per_frame(self) -> float | None:
+        return share(self.false_regions, self.frames)
+
+    @property
+    def confident_precision(self) -> float | None:
+        """Of the reads that reach `CONFIDENT`, the share that is right."""
+        return share(self.confident_right, self.confident_reads)
+
+    @property
+    def confident_recall(self) -> float | None:
+        """Of the right reads, the share that reaches `CONFIDENT`."""
+        return share(self.confident_right, self.right)
+
+
+def share(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
+
+
+def _add(values: list[Any], empty: object) -> Any:
+    return tuple(item for value in values for item in value) if empty == () else sum(values)

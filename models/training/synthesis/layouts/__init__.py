@@ -1,0 +1,1 @@
+"""How each kind of plate is laid out, in millimetres."""

@@ -1,0 +1,157 @@
+"""Lettering that is not a plate: signs, badges, phone numbers and camera overlays."""
+
+from collections.abc import Callable
+from random import Random
+
+import cv2
+import numpy as np
+
+from models.training.synthesis import colours
+from models.training.synthesis.blank import set_line
+from models.training.synthesis.mounting import paintwork
+from models.training.synthesis.ornaments import gradient, made_up_phrase, made_up_word
+from models.training.synthesis.placing import part_of, paste
+from models.training.synthesis.typefaces import TypeCase
+from pipeline.geometry import Corners, Image
+
+_SIGN_WORDS = [
+    "STOP",
+    "EXIT",
+    "TAXI",
+    "OPEN",
+    "SALE",
+    "POLICE",
+    "PARKING",
+    "NO PARKING",
+    "ONE WAY",
+    "SLOW",
+    "HOTEL",
+    "BUS STOP",
+    "CAFE",
+    "ENTRY",
+    "PRIVATE",
+    "DANGER",
+    "FOR SALE",
+    "24 HOURS",
+    "KEEP CLEAR",
+    "GIVE WAY",
+    "PHARMACY",
+    "SCHOOL",
+    "GARAGE",
+    "PIZZA",
+    "BAKERY",
+    "CAR WASH",
+    "ENTRANCE",
+    "RESERVED",
+    "SERVICE",
+    "DELIVERY",
+    "AMBULANCE",
+    "MARKET",
+    "WELCOME",
+    "NO ENTRY",
+    "ZONE 30",
+    "SHOP",
+]
+_BADGE_WORDS = [
+    "TDI",
+    "GTI",
+    "4X4",
+    "V6",
+    "V8",
+    "TURBO",
+    "HYBRID",
+    "SPORT",
+    "AWD",
+    "4WD",
+    "16V",
+    "2.0",
+    "1.6 HDI",
+    "LIMITED",
+    "XL",
+    "GT",
+]
+_PHONE_SHAPES = [
+    "0### ### ####",
+    "(###) ###-####",
+    "###-###-####",
+    "+## ### ### ###",
+    "1-800-###-####",
+    "0#### ######",
+    "8 (###) ###-##-##",
+    "Tel. ###-####",
+    "0# ## ## ## ##",
+    "TEL ### ####",
+    "CALL ###-####",
+    "###-##-##",
+    "###-####",
+]
+_CLOCK_SHAPES = [
+    "20##-0#-1# 1#:2#:3#",
+    "0#/2#/20## 0#:4#:5#",
+    "1#:3#:0#",
+    "2#:5#:1#",
+    "20##-1#-0#",
+    "1#.0#.20##",
+]
+
+
+def lookalike_text(rng: Random) -> tuple[str, bool]:
+    """Some lettering, and whether it stands on a panel of its own."""
+    kinds: list[Callable[[Random], tuple[str, bool]]] = [_sign, _sign, _badge, _phone, _overlay]
+    return rng.choice(kinds)(rng)
+
+
+def paste_lookalike(
+    scene: Image, corners: Corners, text: str, on_panel: bool, case: TypeCase, rng: Random
+) -> None:
+    """The lettering fills `corners` as a number fills its plate."""
+    paper, ink = colours.paper_and_ink(rng)
+    if on_panel:
+        panel = cv2.resize(gradient(colours.varied(rng, paper)), (128, 48))
+        if rng.random() < 0.5:
+            cv2.rectangle(panel, (2, 2), (125, 45), ink, rng.randint(1, 2))
+        paste(scene, panel, corners)
+    elif rng.random() < 0.5:
+        body = cv2.addWeighted(paintwork(rng), 0.25, cv2.resize(gradient(paper), (48, 48)), 0.75, 0)
+        paste(scene, body, part_of(corners, -0.5, -1.5, 1.5, 2.5))
+    else:
+        ink = rng.choice(
+            [colours.WHITE, colours.WHITE, colours.BLACK, colours.YELLOW, colours.GREY]
+        )
+    typeface = case.pick_for_print(rng) if rng.random() < 0.75 else case.pick(rng, "any", "din")
+    mask = set_line(typeface, text, rng.randint(3, 22))
+    mask = cv2.resize(mask, (256, 40), interpolation=cv2.INTER_AREA)
+    side, above = rng.uniform(0.02, 0.1), rng.uniform(0.08, 0.25)
+    place = part_of(corners, side, above, 1 - side, 1 - above)
+    if not on_panel and rng.random() < 0.4:
+        paste(scene, np.zeros((40, 256, 3), np.uint8), place + 1, mask)
+    paste(scene, cv2.resize(gradient(ink), (256, 40)), place, mask)
+
+
+def _sign(rng: Random) -> tuple[str, bool]:
+    words = rng.choice(_SIGN_WORDS)
+    long_phrase = f"{made_up_word(rng, 5, 9)} {made_up_word(rng, 4, 9)}".upper()
+    choices = [words, words, words.title(), made_up_phrase(rng, 2).title(), long_phrase]
+    return rng.choice(choices), rng.random() < 0.7
+
+
+def _badge(rng: Random) -> tuple[str, bool]:
+    name, trim = made_up_word(rng, 4, 8).upper(), rng.choice(_BADGE_WORDS)
+    model = rng.choice("ACEFGQSX") + _digits(rng, rng.choice(["#", " ##0", "-#50", "##0"]))
+    return rng.choice([name, name, f"{name} {trim}", trim, model, f"{model} {trim}"]), False
+
+
+def _phone(rng: Random) -> tuple[str, bool]:
+    shape = rng.choice([*_PHONE_SHAPES, f"www.{made_up_word(rng)}.com"])
+    # On a panel, seven digits are somebody's plate.
+    return _digits(rng, shape), len(shape) > 9 and rng.random() < 0.4
+
+
+def _overlay(rng: Random) -> tuple[str, bool]:
+    name = rng.choice(["CAM", "Camera", "CAMERA", "CH", "GATE", "Gate", "IPC", "DVR", "REC"])
+    shape = rng.choice([rng.choice(_CLOCK_SHAPES), name + rng.choice([" #", " 0#", "0#", "#"])])
+    return _digits(rng, shape), rng.random() < 0.25
+
+
+def _digits(rng: Random, shape: str) -> str:
+    return "".join(str(rng.randrange(10)) if c == "#" else c for c in shape)

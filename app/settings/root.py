@@ -1,11 +1,13 @@
 """Every section's keys, side by side."""
 
+from app.settings.cameras import CameraSettings
 from app.settings.recognition import RecognitionSettings
 from app.settings.server import ServerSettings
 
 
 class Settings(
     RecognitionSettings,
+    CameraSettings,
     ServerSettings,
 ):
     """Made by `load_settings`. Each part of the service takes only the section that it needs."""

@@ -1,0 +1,1 @@
+"""From camera sources to messages about passes. Start at `fleet`."""

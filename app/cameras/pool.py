@@ -1,0 +1,118 @@
+"""The threads that recognise, shared fairly by cameras and uploads."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+from pipeline.errors import PlatewatchError
+
+MAX_UPLOADS = 64
+REST_AFTER_UPLOAD = 3
+"""A lone worker keeps this many times an upload's duration for the cameras."""
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class PoolBusyError(PlatewatchError):
+    """Too many uploads are waiting."""
+
+
+class RecognitionPool:
+    """Jobs run in the order of their arrival, and a camera has only one, so all take turns."""
+
+    def __init__(self, workers: int) -> None:
+        self.uploads_refused = 0
+        self.lanes: set[object] = set()
+        self._is_lone = workers == 1
+        self._workers = ThreadPoolExecutor(workers, "recognise")
+        self._ushers = ThreadPoolExecutor(workers, "upload")
+        self._upload_places = threading.Semaphore(MAX_UPLOADS)
+        self._upload_share = threading.Semaphore(max(1, workers // 2))
+        self._next_upload_s = 0.0
+
+    def submit(self, upload: Callable[[], Result]) -> Future[Result]:
+        """While any camera runs, uploads get at most half of the workers."""
+        if not self._upload_places.acquire(blocking=False):
+            self.uploads_refused += 1
+            raise PoolBusyError(f"{MAX_UPLOADS} pictures are waiting already: try again shortly")
+        future = self._ushers.submit(self._usher, upload)
+        future.add_done_callback(lambda _: self._upload_places.release())
+        return future
+
+    def enqueue(self, turn: Callable[[], None]) -> None:
+        self._workers.submit(turn)
+
+    def close(self) -> None:
+        """Call it once the cameras have stopped."""
+        self._ushers.shutdown(cancel_futures=True)
+        self._workers.shutdown()
+
+    def _usher(self, upload: Callable[[], Result]) -> Result:
+        if not self.lanes:
+            return self._workers.submit(upload).result()
+        with self._upload_share:
+            time.sleep(max(0, self._next_upload_s - time.monotonic()))
+            return self._workers.submit(self._run_and_rest, upload).result()
+
+    def _run_and_rest(self, upload: Callable[[], Result]) -> Result:
+        start_s = time.monotonic()
+        try:
+            return upload()
+        finally:
+            if self._is_lone:
+                end_s = time.monotonic()
+                self._next_upload_s = end_s + REST_AFTER_UPLOAD * (end_s - start_s)
+
+
+class Lane(Generic[Item]):
+    """One camera's way into the pool. It holds one item: a newer one drops the one that waits."""
+
+    def __init__(self, pool: RecognitionPool, handle: Callable[[Item], None]) -> None:
+        self.dropped = 0
+        self._pool = pool
+        self._handle = handle
+        self._changed = threading.Condition(threading.Lock())
+        self._waiting: Item | None = None
+        self._has_turn = False
+        self._is_closed = False
+        pool.lanes.add(self)
+
+    def offer(self, item: Item) -> None:
+        with self._changed:
+            if self._is_closed:
+                return
+            self.dropped += self._waiting is not None
+            self._waiting = item
+            if not self._has_turn:
+                self._has_turn = True
+                self._pool.enqueue(self._take_turn)
+
+    def drain(self) -> None:
+        """Wait until all that was offered has been handled."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._has_turn)
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed, self._waiting = True, None
+        self._pool.lanes.discard(self)
+
+    def _take_turn(self) -> None:
+        with self._changed:
+            item, self._waiting = self._waiting, None
+        try:
+            if item is not None:
+                self._handle(item)
+        finally:
+            self._end_turn()
+
+    def _end_turn(self) -> None:
+        with self._changed:
+            self._has_turn = self._waiting is not None
+            if self._has_turn:
+                self._pool.enqueue(self._take_turn)
+            else:
+                self._changed.notify_all()

@@ -1,0 +1,148 @@
+"""The cameras, and what to look for in each one's picture."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
+
+from app.cameras.source import Source, default_name, parse_source
+from app.cameras.url import CameraUrl
+from app.errors import UsageError
+from app.settings.section import Section, Several
+from pipeline.video.passes import Direction
+from pipeline.video.view import Rotation, View, Zone
+
+MAX_NAME_LENGTH = 100
+MAX_POLYGONS = 64
+MAX_POLYGON_POINTS = 200
+
+_NAMED_SOURCE = re.compile(r"(?:(?P<name>[^=:/\\?@]+)=)?(?P<source>.*)", re.DOTALL)
+
+
+def _as_source(value: object) -> Source:
+    if isinstance(value, Source):
+        return value
+    if not isinstance(value, str | int):
+        raise ValueError("a source is text, or a webcam's number")
+    return parse_source(str(value))
+
+
+def _check_name(name: str) -> str:
+    if not name.isprintable() or "://" in name:
+        raise ValueError("a name is one line of text, and not a URL")
+    return name
+
+
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_LENGTH),
+    AfterValidator(_check_name),
+]
+SourceField = Annotated[
+    Source,
+    PlainValidator(_as_source, json_schema_input_type=str),
+    PlainSerializer(str, return_type=str),
+]
+Share = Annotated[float, Field(ge=0, le=1)]
+Polygon = Annotated[
+    tuple[tuple[Share, Share], ...], Field(min_length=3, max_length=MAX_POLYGON_POINTS)
+]
+
+
+class ZoneConfig(Section):
+    name: Name = Field(description="Reported in the `zones` of a pass that enters it.")
+    polygon: Polygon = Field(description="`[x, y]` points, from 0 to 1 across and down.")
+
+
+class CameraConfig(Section):
+    """One camera. It prints and serialises with its source redacted."""
+
+    name: Name = Field(description="Shown with the camera's passes.")
+    source: SourceField = Field(
+        description="An RTSP(S) or HTTP-MJPEG URL, a video file or a webcam's number."
+    )
+    regions: Several[str] = Field(
+        default=(),
+        validation_alias=AliasChoices("regions", "region"),
+        description="In place of the service's `regions`, for this camera.",
+    )
+    zones: tuple[ZoneConfig, ...] = Field(
+        default=(),
+        max_length=MAX_POLYGONS,
+        description="If there are any, only plates that enter one make a pass.",
+    )
+    masks: tuple[Polygon, ...] = Field(
+        default=(), max_length=MAX_POLYGONS, description="Polygons in which plates are ignored."
+    )
+    rotation: Rotation = Field(
+        default=0, description="Degrees clockwise that make the picture upright."
+    )
+    direction: Direction | None = Field(
+        default=None, description="Vehicles that travel the opposite way make no pass."
+    )
+
+    @property
+    def view(self) -> View:
+        zones = tuple(Zone(zone.name, zone.polygon) for zone in self.zones)
+        return View(zones, self.masks, self.rotation, self.direction)
+
+    def reveal(self) -> dict[str, Any]:
+        """As JSON that validates back to this camera, password and all. For storage only."""
+        secret = {"source": self.source.reveal()} if isinstance(self.source, CameraUrl) else {}
+        return self.model_dump(mode="json") | secret
+
+
+class CameraSettings(Section):
+    cameras: tuple[CameraConfig, ...] = Field(
+        default=(), description="The cameras, each a `[[cameras]]` table."
+    )
+
+    @model_validator(mode="after")
+    def _check_names_differ(self) -> Self:
+        for name, uses in Counter(camera.name for camera in self.cameras).items():
+            if uses > 1:
+                raise ValueError(f"two cameras are named {name!r}")
+        return self
+
+
+def cameras_from_arguments(
+    arguments: Sequence[str], taken: Iterable[str] = ()
+) -> list[CameraConfig]:
+    """From the command line's `SOURCE` or `NAME=SOURCE`, with names that are not yet `taken`."""
+    cameras: list[CameraConfig] = []
+    names = set(taken)
+    for number, argument in enumerate(arguments, start=1):
+        try:
+            cameras.append(_camera_from_argument(argument, names))
+        except ValueError as error:
+            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+            raise UsageError(f"source {number}: {cause}") from None
+        names.add(cameras[-1].name)
+    return cameras
+
+
+def _camera_from_argument(argument: str, taken: set[str]) -> CameraConfig:
+    parts = _NAMED_SOURCE.fullmatch(argument)
+    assert parts is not None
+    source = parse_source(parts["source"])
+    if parts["name"] in taken:
+        raise ValueError(f"two cameras are named {parts['name']!r}")
+    return CameraConfig(name=parts["name"] or _free_name(source, taken), source=source)
+
+
+def _free_name(source: Source, taken: set[str]) -> str:
+    stem = default_name(source)[: MAX_NAME_LENGTH - 10] or "camera"
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if name not in taken)

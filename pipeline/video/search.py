@@ -1,0 +1,104 @@
+"""Runs the detector on parts of a frame, since its cost follows the area."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from pipeline.engine import Detection, Detector
+from pipeline.geometry import Box, Image
+from pipeline.recognizer import SAME_PLATE_OVERLAP
+
+CALL_COST_PX = 160 * 128
+"""The area that costs as much as one more call of the detector."""
+LEAST_WINDOW = (128, 64)
+LARGE_WINDOW_PX = 800 * 600
+EDGE_PX = 4
+
+
+def search(
+    detector: Detector, frame: Image, windows: Sequence[Box], quick: Sequence[Box] = ()
+) -> list[Detection]:
+    """The plates in some windows. Large `quick` ones are shrunk, and may miss small plates."""
+    merged = _merge(quick, frame)
+    large = [window for window in merged if window.area > LARGE_WINDOW_PX]
+    small = [window for window in merged if window.area <= LARGE_WINDOW_PX]
+    found = [
+        d for w in _merge([*windows, *small], frame) for d in _detect_whole(detector, frame, w)
+    ]
+    found += [d for w in large for d in _detect_whole(detector, frame, w, _shrink_factor(w))]
+    kept: list[Detection] = []
+    for detection in found:
+        if all(detection.box.overlap(other.box) <= SAME_PLATE_OVERLAP for other in kept):
+            kept.append(detection)
+    return kept
+
+
+def grown(box: Box, by_x: float, by_y: float) -> Box:
+    return Box(box.x - by_x, box.y - by_y, box.width + 2 * by_x, box.height + 2 * by_y)
+
+
+def union(*boxes: Box) -> Box:
+    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
+    right, bottom = max(box.right for box in boxes), max(box.bottom for box in boxes)
+    return Box(left, top, right - left, bottom - top)
+
+
+def crop(frame: Image, box: Box) -> Image:
+    box = _clipped(box, frame)
+    return frame[int(box.y) : int(box.bottom), int(box.x) : int(box.right)]
+
+
+def _detect_whole(
+    detector: Detector, frame: Image, window: Box, shrink: int = 1
+) -> list[Detection]:
+    """A plate that the window cuts is looked for again, in a window of its own."""
+    found = []
+    for detection in _detect(detector, frame, window, shrink):
+        box = detection.box
+        with_margin = _clipped(grown(box, EDGE_PX + box.height / 2, EDGE_PX), frame)
+        if with_margin.shared_area(window) < with_margin.area:
+            around = _clipped(grown(box, box.width + 2 * box.height, 2 * box.height), frame)
+            found += [d for d in _detect(detector, frame, around, 1) if d.box.overlap(box)]
+        else:
+            found.append(detection)
+    return found
+
+
+def _detect(detector: Detector, frame: Image, window: Box, shrink: int) -> list[Detection]:
+    part = crop(frame, window)
+    if shrink > 1:
+        part = cv2.resize(part, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+    origin = np.array([window.x, window.y], np.float32)
+    return [Detection(d.corners * shrink + origin, d.score) for d in detector.detect(part)]
+
+
+def _shrink_factor(window: Box) -> int:
+    return 2 if window.area < 8 * LARGE_WINDOW_PX else 4
+
+
+def _merge(windows: Sequence[Box], frame: Image) -> list[Box]:
+    """Join windows wherever one call costs less than two."""
+    merged: list[Box] = []
+    for window in windows:
+        if not window.shared_area(Box.of_image(frame)):
+            continue
+        lack_x, lack_y = LEAST_WINDOW[0] - window.width, LEAST_WINDOW[1] - window.height
+        window = _clipped(grown(window, max(lack_x, 0) / 2, max(lack_y, 0) / 2), frame)
+        while other := next((box for box in merged if _cheaper_joined(window, box)), None):
+            merged.remove(other)
+            window = union(window, other)
+        merged.append(window)
+    return merged
+
+
+def _cheaper_joined(one: Box, other: Box) -> bool:
+    return union(one, other).area < one.area + other.area + CALL_COST_PX
+
+
+def _clipped(box: Box, frame: Image) -> Box:
+    """In whole pixels, at least one of them, inside the frame."""
+    height, width = frame.shape[:2]
+    left, top = min(max(int(box.x), 0), width - 1), min(max(int(box.y), 0), height - 1)
+    right, bottom = min(round(box.right), width), min(round(box.bottom), height)
+    return Box(left, top, max(right - left, 1), max(bottom - top, 1))

@@ -1,0 +1,142 @@
+"""All that is known of one plate in view."""
+
+from dataclasses import dataclass
+from typing import Self
+from uuid import UUID, uuid4
+
+from pipeline.formats.decoder import Decoder
+from pipeline.geometry import Box, Corners
+from pipeline.plate import Plate
+from pipeline.video.evidence import AMPLE_WIDTH_PX, Evidence, Read
+from pipeline.video.passes import Direction, Pass, Pictures
+from pipeline.video.sighting import Sighting
+from pipeline.video.texts import differences
+from pipeline.video.trail import Trail
+
+NOTABLE_GROWTH = 1.2
+NOTABLY_BETTER_PICTURE = 1.5
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Portrait:
+    """The sighting that shows a plate best."""
+
+    sighting: Sighting
+    read: Read | None
+
+    def merit(self, text: str) -> tuple[bool, float, bool, float]:
+        """One that was read as the final text beats any that was not."""
+        agrees = bool(self.read and not differences(self.read.plate.text, text))
+        weight = self.read.weight if self.read else 0
+        return agrees, weight, not self.sighting.is_cut_off, self.sighting.width_px
+
+
+class Track:
+    def __init__(self, decoder: Decoder, corners: Corners, time_s: float) -> None:
+        self.id: UUID = uuid4()
+        self.evidence = Evidence(decoder)
+        self.trail = Trail(Box.around(corners), time_s)
+        self.corners = self._pictured_corners = corners
+        self.first_seen_s = self.last_seen_s = time_s
+        self.reads = 0
+        self.zones: dict[str, None] = {}
+        self.portrait: Portrait | None = None
+        self._pictured: Read | None = None
+        self._earlier_direction: Direction | None = None
+
+        self.reported_s: float | None = None
+        """The time of its latest event, or None before `seen`."""
+        self.is_rejected = False
+        self.is_resumed = False
+        """It was open before a restart, and has not been seen since."""
+        self.unseen_s = 0.0
+        """How long the camera has watched without seeing it."""
+        self.misses = 0
+        """Looks in a row that did not find it."""
+
+        self.tried_s = self.grew_s = time_s
+        self.tries_at_size = 0
+        self._size_px = 0.0
+
+    @classmethod
+    def resumed(cls, decoder: Decoder, pass_: Pass) -> Self:
+        track = cls(decoder, pass_.plate.corners, pass_.last_seen_s)
+        track.id, track.first_seen_s, track.reads = pass_.id, pass_.first_seen_s, pass_.reads
+        track.zones, track._earlier_direction = dict.fromkeys(pass_.zones), pass_.direction
+        track._pictured = Read.remembered(pass_.plate)
+        track.evidence.add([track._pictured])
+        track.reported_s, track.is_resumed = pass_.last_seen_s, True
+        return track
+
+    @property
+    def is_announced(self) -> bool:
+        return self.reported_s is not None
+
+    def follow(self, sighting: Sighting) -> None:
+        """Note where the plate is now."""
+        if self.is_resumed:
+            self.trail = Trail(sighting.box, self.last_seen_s)
+        if sighting.time_s != self.trail.time_s:
+            self.trail.add(sighting.box, sighting.time_s)
+        if not sighting.is_cut_off:
+            self.trail.measure(sighting.box)
+        self.corners, self.last_seen_s = sighting.corners, max(self.last_seen_s, sighting.time_s)
+        self.unseen_s, self.misses, self.is_resumed = 0, 0, False
+
+    def has_grown(self, sighting: Sighting) -> bool:
+        """Whether it is now whole and so much larger that it may read better."""
+        width_px = min(sighting.width_px, AMPLE_WIDTH_PX)
+        return width_px > NOTABLE_GROWTH * self._size_px and not sighting.is_cut_off
+
+    def learn(self, sighting: Sighting, read: Read | None) -> None:
+        """Take in a try at reading it, which may have failed."""
+        if self.has_grown(sighting):
+            self._size_px, self.grew_s, self.tries_at_size = sighting.width_px, sighting.time_s, 0
+        self.tried_s = sighting.time_s
+        self.tries_at_size += 1
+        if read:
+            self.reads += 1
+            self.evidence.add([read])
+        self._consider(Portrait(sighting, read))
+
+    def absorb(self, other: "Track") -> None:
+        """Take over a track that turned out to be of the same vehicle."""
+        self.evidence.add(other.evidence.reads)
+        self.reads += other.reads
+        self.zones |= other.zones
+        if other.portrait:
+            self._consider(other.portrait)
+        if other.last_seen_s > self.last_seen_s:
+            self.trail, self.corners, self.last_seen_s = (
+                other.trail,
+                other.corners,
+                other.last_seen_s,
+            )
+            self.unseen_s, self.misses, self.is_resumed = other.unseen_s, other.misses, False
+
+    def take_pictures(self) -> Pictures | None:
+        """Its pictures, unless those taken before are about as good."""
+        portrait, before = self.portrait, self._pictured
+        if not portrait or not portrait.read:
+            return None
+        if before:
+            is_outdated = differences(before.plate.text, self.evidence.text) > differences(
+                portrait.read.plate.text, self.evidence.text
+            )
+            if not is_outdated and portrait.read.weight < NOTABLY_BETTER_PICTURE * before.weight:
+                return None
+        self._pictured, self._pictured_corners = portrait.read, portrait.sighting.corners
+        return Pictures(portrait.sighting.plate_picture(), portrait.sighting.frame)
+
+    def as_pass(self) -> Pass:
+        plate = Plate(self._pictured_corners, self.evidence.candidates)
+        direction = self.trail.direction or self._earlier_direction
+        times = self.first_seen_s, self.last_seen_s
+        return Pass(self.id, plate, *times, self.reads, direction, tuple(self.zones))
+
+    def _consider(self, portrait: Portrait) -> None:
+        text = self.evidence.text
+        if portrait.read and portrait.read not in self.evidence.reads and self.portrait:
+            return
+        if not self.portrait or portrait.merit(text) > self.portrait.merit(text):
+            self.portrait = portrait

@@ -1,0 +1,99 @@
+"""When a track is sure enough to be a pass, why it is not, and when it is over."""
+
+import cv2
+
+from pipeline.geometry import Box, rectify
+from pipeline.video.passes import Reason
+from pipeline.video.sighting import Sighting
+from pipeline.video.track import Track
+from pipeline.video.trail import LEAST_TRAVEL
+from pipeline.video.view import View
+
+# The longer a plate has gone without coming nearer, the less is gained by waiting for better.
+SURE_AT_ONCE = 0.95
+SURE_AFTER_WAITING = 0.85
+SURE_AT_LAST = 0.6
+SURE_OF_ONE_READ = 0.9
+WAITING_S = 0.5
+LAST_CHANCE_S = 2.0
+LOST_S = 1.2
+
+READABLE_WIDTH_PX = 64
+LEAST_SHARPNESS = 0.3
+OVERLAY_BAND = 0.13
+"""The share of the height, at the top and the bottom, in which cameras print their captions."""
+
+LINGER_AFTER_EXIT_S = 2.0
+LINGER_S = 4.0
+LINGER_STANDING_S = (15.0, 60.0)
+STANDING_S = 1.0
+
+
+def is_sure(track: Track, time_s: float, is_ending: bool) -> bool:
+    evidence = track.evidence
+    waited_s = time_s - track.grew_s
+    if is_ending or track.unseen_s > LOST_S or (waited_s > LAST_CHANCE_S and not track.misses):
+        return evidence.confidence >= (
+            SURE_AT_LAST if len(evidence.reads) > 1 else SURE_OF_ONE_READ
+        )
+    if evidence.agreeing_reads < 2:
+        return False
+    if evidence.width_px < READABLE_WIDTH_PX:
+        return waited_s > WAITING_S and evidence.confidence >= SURE_AT_ONCE
+    return evidence.confidence >= (SURE_AFTER_WAITING if waited_s > WAITING_S else SURE_AT_ONCE)
+
+
+def objection(track: Track, view: View, is_ending: bool) -> Reason | None:
+    """What keeps a track from being a pass, however well it reads."""
+    if is_overlay(track):
+        return Reason.OVERLAY
+    if view.zones and not track.zones:
+        return Reason.OUTSIDE_ZONES
+    if view.direction:
+        progress = track.trail.progress(view.direction)
+        has_had_time = is_ending or track.trail.stood_s > STANDING_S
+        if progress < (-LEAST_TRAVEL if has_had_time else LEAST_TRAVEL):
+            return Reason.WRONG_DIRECTION
+    return None
+
+
+def is_overlay(track: Track) -> bool:
+    """A caption never moves, is dead level, and hugs the top or the bottom of the picture."""
+    if track.trail.has_moved or not track.portrait:
+        return False
+    sighting = track.portrait.sighting
+    top_left, top_right, bottom_right, bottom_left = sighting.corners[:, 1].tolist()
+    slope = (top_right + bottom_right - top_left - bottom_left) / max(2 * sighting.width_px, 1)
+    return abs(slope) < 0.04 and abs(sighting.place[1] - 0.5) > 0.5 - OVERLAY_BAND
+
+
+def shortcoming(track: Track, best: Sighting) -> Reason:
+    """Why a plate could not be read for sure."""
+    if best.is_cut_off:
+        return Reason.CUT_OFF
+    if best.width_px < READABLE_WIDTH_PX:
+        return Reason.TOO_SMALL
+    if _sharpness(best) < LEAST_SHARPNESS:
+        return Reason.BLURRED
+    return Reason.TOO_BRIEF if track.reads == 1 else Reason.UNSURE
+
+
+def is_over(track: Track, frame: Box | None, time_s: float) -> bool:
+    """A standing plate that vanishes is probably hidden, the more so the longer it has stood."""
+    if track.is_resumed:
+        return track.unseen_s > LINGER_S
+    if track.trail.stood_s >= STANDING_S:
+        least_s, most_s = LINGER_STANDING_S
+        return track.unseen_s > min(max(track.trail.stood_s, least_s), most_s)
+    if time_s - track.last_seen_s > LINGER_STANDING_S[0]:
+        return True  # the camera was away for so long that a moving vehicle has gone
+    expected = track.trail.predict(time_s)
+    has_exited = frame is not None and expected.shared_area(frame) < 0.9 * expected.area
+    return track.unseen_s > (LINGER_AFTER_EXIT_S if has_exited else LINGER_S)
+
+
+def _sharpness(sighting: Sighting) -> float:
+    """How steep the strokes' edges are across the plate, for its contrast."""
+    plate = rectify(sighting.frame, sighting.corners, (96, 24))
+    grey = cv2.cvtColor(plate[5:-5, 8:-8], cv2.COLOR_BGR2GRAY)
+    return float(cv2.absdiff(grey[:, 1:], grey[:, :-1]).mean() / (grey.std() + 5))

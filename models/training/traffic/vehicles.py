@@ -1,0 +1,89 @@
+"""Vehicles, their plates and their journeys."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from models.training.synthesis.placing import paste
+from models.training.traffic.bodywork import PLATE_CENTRE_M, PLATE_WIDTH_M, car
+from models.training.traffic.lens import fill, mix, panel, project
+from models.training.traffic.plates import plate_picture
+from models.training.traffic.street import GARAGE_DARK, GARAGE_M
+from pipeline.geometry import Corners, Floats, Image
+
+LEFT_LANE_M, RIGHT_LANE_M = -1.1, 1.1
+GATE_M = 12.0
+"""The distance at which vehicles stop. At 720x576 a plate there is 106 px wide."""
+
+_PAINTS = [
+    (52, 48, 186), (158, 92, 36), (226, 226, 224), (168, 164, 160), (72, 64, 60),
+    (98, 118, 40), (44, 138, 226), (112, 58, 34), (188, 158, 104),
+]  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Vehicle:
+    text: str
+    journey: tuple[tuple[float, float], ...]
+    """Times, each with the distance from the camera then. Outside them it is not in the scene."""
+    lane_m: float = RIGHT_LANE_M
+    region: str = "gb"
+
+    def place(self, time_s: float) -> Floats | None:
+        times, distances = zip(*self.journey, strict=True)
+        if not times[0] <= time_s <= times[-1]:
+            return None
+        return np.array([self.lane_m, 0, np.interp(time_s, times, distances)])
+
+    def plate_corners(self, place: Floats, size: tuple[int, int]) -> Corners:
+        rows, columns = plate_picture(self.text, self.region).shape[:2]
+        half_width = PLATE_WIDTH_M / 2 * min(1, columns / rows / 3)
+        half_height = half_width * rows / columns
+        heights = PLATE_CENTRE_M - half_height, PLATE_CENTRE_M + half_height
+        return project(place + panel((-half_width, half_width), heights, 0), size)
+
+    def draw(self, image: Image, place: Floats) -> None:
+        rng = Random(self.text)
+        darkness = min(max((place[2] - GARAGE_M + 5) / 6, 0), 1)
+        for points, colour in car(rng.choice(_PAINTS), rng.choice([1.42, 1.48, 1.6])):
+            fill(image, place + points, mix(colour, GARAGE_DARK, darkness))
+        plate = plate_picture(self.text, self.region)
+        plate = (plate * (1 - darkness)).astype(np.uint8) if darkness else plate
+        paste(image, plate, self.plate_corners(place, (image.shape[1], image.shape[0])))
+
+
+def drive_by(
+    text: str,
+    start_s: float = 0,
+    *,
+    lane_m: float = RIGHT_LANE_M,
+    region: str = "gb",
+    duration_s: float = 3.5,
+    stop_s: float = 0,
+) -> Vehicle:
+    """It leaves the garage, slows, stands at the gate for `stop_s`, and passes under the camera.
+
+    Its plate is legible from about 40% to 75% of `duration_s`.
+    """
+    approach = [
+        (share, GATE_M + 27 * (1 - share / 0.66) ** 2 + 5 * (0.66 - share))
+        for share in np.linspace(0, 0.66, 12).tolist()
+    ]
+    departure = [(0.6601, GATE_M), (0.8, 9.5), (0.9, 6.4), (1, 2.0)]
+    journey = [(start_s + share * duration_s, distance) for share, distance in approach]
+    journey += [(start_s + stop_s + share * duration_s, distance) for share, distance in departure]
+    return Vehicle(text, tuple(journey), lane_m, region)
+
+
+def parked(
+    text: str,
+    start_s: float = 0,
+    end_s: float = math.inf,
+    *,
+    lane_m: float = RIGHT_LANE_M,
+    region: str = "gb",
+    distance_m: float = GATE_M,
+) -> Vehicle:
+    return Vehicle(text, ((start_s, distance_m), (end_s, distance_m)), lane_m, region)

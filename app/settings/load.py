@@ -86,10 +86,17 @@ def _overrule(lower: Table, higher: Table) -> Table:
 def _explain(fault: ErrorDetails) -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
-        meant = _likely_key(str(fault["loc"][-1]))
-        return f"unknown setting {key!r}" + (f": did you mean {meant!r} at the top?" * bool(meant))
+        return f"unknown setting {key!r}{_hint(fault['loc'])}"
     message = re.sub("^Value error, ", "", fault["msg"])
     return f"setting {key!r}: {message}" if key else message
+
+
+def _hint(place: tuple[int | str, ...]) -> str:
+    name = str(place[-1])
+    if name in _known_keys():
+        return f": {name!r} goes above the first [table]"
+    meant = len(place) == 1 and _likely_key(name)
+    return f": did you mean {meant!r}?" if meant else ""
 
 
 def _known_keys() -> list[str]:

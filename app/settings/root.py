@@ -1,6 +1,7 @@
 """Every section's keys, side by side."""
 
 from app.settings.cameras import CameraSettings
+from app.settings.delivery import DeliverySettings
 from app.settings.recognition import RecognitionSettings
 from app.settings.server import ServerSettings
 
@@ -9,5 +10,6 @@ class Settings(
     RecognitionSettings,
     CameraSettings,
     ServerSettings,
+    DeliverySettings,
 ):
     """Made by `load_settings`. Each part of the service takes only the section that it needs."""

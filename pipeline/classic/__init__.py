@@ -1,1 +1,1 @@
-"""The papers' engine, one stage a file."""
+"""The classic engine: a file for each stage of the two papers that docs/papers.md describes."""

@@ -1,0 +1,1 @@
+"""Trainers of the classic engine's models. They need no PyTorch."""

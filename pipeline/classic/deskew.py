@@ -1,0 +1,101 @@
+"""From a rough outline of a plate to its rows of text, level, upright and dark on light."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pipeline.classic.gradients import pixel_centres
+from pipeline.classic.lines import TextLine, find_lines
+from pipeline.classic.pyramid import to_grey
+from pipeline.geometry import Corners, Floats, Image, rectify, side_lengths, view_to_image
+
+VIEW_PLATE_AREA = 160 * 44
+VIEW_MARGIN = (0.11, 0.2)
+STRIP_HEIGHT = 32
+TEXT_ROWS = slice(4, 28)
+TEXT_HEIGHT = TEXT_ROWS.stop - TEXT_ROWS.start
+STRETCH = 1.15
+STRIP_WIDTHS = (32, 360)
+SLANTS = np.linspace(-0.6, 0.6, 17, dtype=np.float32)
+RIVAL_SUPPORT = 0.35
+LINES_TRIED = 3
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Strip:
+    grey: Image
+    corners: Corners
+    """Where its `TEXT_ROWS` lie in the picture."""
+    dark_ink: bool
+
+    @property
+    def to_image(self) -> Floats:
+        return view_to_image(self.corners, (self.grey.shape[1], STRIP_HEIGHT), _STRIP_MARGIN)
+
+
+_STRIP_MARGIN = (0, TEXT_ROWS.start / STRIP_HEIGHT)
+
+
+def deskew(image: Image, corners: Corners) -> list[Strip]:
+    """The rows that may hold the plate's text, the likeliest first."""
+    size = _view_size(corners)
+    lines = find_lines(to_grey(rectify(image, corners, size, VIEW_MARGIN)))
+    rivals = [line for line in lines if line.support >= RIVAL_SUPPORT * lines[0].support]
+    to_image = view_to_image(corners, size, VIEW_MARGIN)
+    return [
+        upright_strip(image, transform(line.corners(0, size[0]), to_image), line.dark_ink)
+        for line in rivals[:LINES_TRIED] or _middle_lines(size[1])
+        if _is_band(line, size[0])
+    ]
+
+
+def upright_strip(image: Image, corners: Corners, dark_ink: bool) -> Strip:
+    leaning = cut_strip(image, corners, dark_ink)
+    shift, width = _slant(leaning.grey[TEXT_ROWS]) * TEXT_HEIGHT / 2, leaning.grey.shape[1]
+    top, bottom = TEXT_ROWS.start, TEXT_ROWS.stop
+    upright = [(-shift, top), (width - shift, top), (width + shift, bottom), (shift, bottom)]
+    return cut_strip(image, transform(np.array(upright), leaning.to_image), dark_ink)
+
+
+def cut_strip(image: Image, corners: Corners, dark_ink: bool) -> Strip:
+    width, height = side_lengths(corners)
+    columns = int(np.clip(STRETCH * TEXT_HEIGHT * width / max(height, 1), *STRIP_WIDTHS))
+    grey = to_grey(rectify(image, corners, (columns, STRIP_HEIGHT), _STRIP_MARGIN))
+    return Strip(grey if dark_ink else 255 - grey, corners, dark_ink)
+
+
+def transform(points: Floats, homography: Floats) -> Floats:
+    return cv2.perspectiveTransform(points.astype(np.float32)[None], homography)[0]
+
+
+def _view_size(corners: Corners) -> tuple[int, int]:
+    width, height = side_lengths(corners)
+    stretch = math.sqrt(np.clip(width / max(height, 1), 0.5, 12))
+    side = math.sqrt(VIEW_PLATE_AREA)
+    across, down = (1 - 2 * margin for margin in VIEW_MARGIN)
+    return round(side * stretch / across), round(side / stretch / down)
+
+
+def _middle_lines(view_height: int) -> list[TextLine]:
+    """A guess for a plate whose characters all run together."""
+    top, bottom = (np.array([0, share * view_height]) for share in (0.31, 0.69))
+    return [TextLine(top, bottom, dark_ink, 0) for dark_ink in (True, False)]
+
+
+def _is_band(line: TextLine, width: int) -> bool:
+    return all(bottom - top > 4 for top, bottom in (line.band(0), line.band(width)))
+
+
+def _slant(text: Image) -> float:
+    """The shear along which vertical edges add up most sharply."""
+    edges = cv2.Sobel(text, cv2.CV_32F, 1, 0)
+    height, width = edges.shape
+    rows = np.arange(height, dtype=np.float32)
+    xs = pixel_centres(width) + (SLANTS[:, None] * (rows - rows.mean()))[..., None]
+    ys = np.tile(rows[:, None], (len(SLANTS), width))
+    sheared = cv2.remap(edges, xs.reshape(ys.shape), ys, cv2.INTER_LINEAR)
+    sharpness = np.square(sheared.reshape(xs.shape).sum(axis=1)).sum(axis=1)
+    weights = (sharpness / max(sharpness.max(), 1e-6)) ** 20 + 1e-9
+    return float(weights @ SLANTS / weights.sum())

@@ -1,0 +1,41 @@
+"""Reads one plate: deskew, cut along seams, classify the pieces, choose among the cuts."""
+
+import numpy as np
+
+from pipeline.classic.characters import CharacterModel
+from pipeline.classic.confidence import Confidence
+from pipeline.classic.deskew import deskew
+from pipeline.classic.layouts import Layout, best_layouts
+from pipeline.classic.rows import Row
+from pipeline.classic.spelling import spelling_matrix
+from pipeline.engine import Reading
+from pipeline.geometry import Box, Corners, Image
+
+LEAST_SHARE = 1e-3
+
+
+class ClassicReader:
+    def __init__(self, characters: CharacterModel, confidence: Confidence) -> None:
+        self.characters = characters
+        self._confidence = confidence
+        self._alphabet, self._spelling = spelling_matrix(characters.classes[1:].tolist())
+
+    def read(self, image: Image, corners: Corners) -> list[Reading]:
+        layouts = find_layouts(image, corners, self.characters)
+        if not layouts:
+            return []
+        whole = self._confidence.of(layouts[0], corners, Box.of_image(image))
+        return self.readings(layouts, whole)
+
+    def readings(self, layouts: list[Layout], likelihood: float) -> list[Reading]:
+        """Share out a likelihood by the layouts' odds."""
+        odds = np.exp([layout.score - layouts[0].score for layout in layouts])
+        return [
+            Reading(layout.chances @ self._spelling, likelihood * share)
+            for layout, share in zip(layouts, (odds / odds.sum()).tolist(), strict=True)
+            if share > LEAST_SHARE
+        ]
+
+
+def find_layouts(image: Image, corners: Corners, model: CharacterModel) -> list[Layout]:
+    return best_layouts([Row.of(strip, model) for strip in deskew(image, corners)])

@@ -1,0 +1,55 @@
+"""Connected regions of corner-rich pixels, at every scale: the places where a plate may be."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pipeline.classic.harris import harris_response
+from pipeline.classic.niblack import niblack
+from pipeline.classic.pyramid import Pyramid
+from pipeline.geometry import Floats, Image
+
+STRIDE = 2
+LEAST_SIZE = (12, 3)
+LEAST_DEVIATION = 3
+
+
+@dataclass(frozen=True, slots=True)
+class RegionFinder:
+    harris_window_px: int = 7
+    niblack_block_px: int = 120
+    niblack_k: float = 0.3
+    """The lowest of four thresholds."""
+
+    def find(self, pyramid: Pyramid) -> Floats:
+        """A row for each region: its centre, width and height in the full image."""
+        found = [
+            connected_regions(mask) * (STRIDE * 2**level)
+            for level, grey in enumerate(pyramid.levels)
+            for mask in self.masks(self.corner_strength(grey))
+        ]
+        return np.concatenate(found)
+
+    def corner_strength(self, grey: Image) -> Floats:
+        """The response grows as contrast to the fourth power, so one glint would drown a plate."""
+        response = harris_response(grey, self.harris_window_px, STRIDE)
+        return np.sqrt(np.sqrt(np.maximum(response, 0)))
+
+    def masks(self, strength: Floats) -> list[Image]:
+        """Pooling sideways joins the corners of a row of characters into one region."""
+        pooled = cv2.blur(strength, (9, 3))
+        detached = cv2.morphologyEx(cv2.blur(strength, (7, 1)), cv2.MORPH_OPEN, np.ones((3, 7)))
+        block, k = (self.niblack_block_px // STRIDE,) * 2, self.niblack_k
+        return [
+            *niblack(detached, block, [k, k + 1.1], LEAST_DEVIATION),
+            *niblack(pooled, block, [k + 0.5, k + 1.6], LEAST_DEVIATION),
+        ]
+
+
+def connected_regions(mask: Image) -> Floats:
+    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = np.array([cv2.boundingRect(outline) for outline in outlines], np.float32).reshape(-1, 4)
+    boxes = boxes[(boxes[:, 2:] >= LEAST_SIZE).all(axis=1)]
+    boxes[:, :2] += boxes[:, 2:] / 2
+    return boxes

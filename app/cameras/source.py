@@ -50,12 +50,14 @@ def parse_source(text: str) -> Source:
         raise ValueError("a source is a camera URL, a video file or a webcam's number")
     if webcam := re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", text):
         return Webcam(int(webcam[1]))
-    # A mistyped URL must not pass for a file's name, which is printed in full.
-    # Unlike their pathlib twins, these two calls take any text without raising.
-    path = expanduser(text)  # noqa: PTH111
-    if _LIKE_A_URL.search(text) and not exists(path):  # noqa: PTH110
+    if is_like_a_url(text):
         return CameraUrl.parse(text)
-    return VideoFile(Path(path))
+    return VideoFile(Path(expanduser(text)))  # noqa: PTH111 (pathlib's raises for `~nobody`)
+
+
+def is_like_a_url(text: str) -> bool:
+    """A mistyped URL must not pass for a file's name, which is printed in full."""
+    return bool(_LIKE_A_URL.search(text)) and not exists(text)  # noqa: PTH110 (never raises)
 
 
 def default_name(source: Source) -> str:

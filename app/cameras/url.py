@@ -68,6 +68,14 @@ class CameraUrl:
         return self.host.strip("[]"), self.port or DEFAULT_PORTS[self.scheme]
 
     @property
+    def authority(self) -> str:
+        return f"{self.host}:{self.port}" if self.port else self.host
+
+    @property
+    def encoded_path(self) -> str:
+        return quote(self.path, safe="/?&=%+:;,@!$'()*[]")
+
+    @property
     def logins(self) -> list[Login]:
         """What the typed login can mean: `a%20b` may be encoded already, or meant as it stands."""
         if not self.typed_login:
@@ -95,11 +103,10 @@ class CameraUrl:
     def encode(self, login: Login | None = None) -> str:
         """In the strict form that FFmpeg and servers need."""
         pair = f"{quote(login.user, safe='')}:{quote(login.password, safe='')}" if login else ""
-        return self._join(pair, quote(self.path, safe="/?&=%+:;,@!$'()*[]"))
+        return self._join(pair, self.encoded_path)
 
     def _join(self, login: str, path: str) -> str:
-        port = f":{self.port}" if self.port else ""
-        return f"{self.scheme}://{login}{'@' if login else ''}{self.host}{port}{path}"
+        return f"{self.scheme}://{login}{'@' if login else ''}{self.authority}{path}"
 
 
 def _split_login(rest: str) -> tuple[str, str]:

@@ -108,6 +108,15 @@ class CameraSettings(Section):
     cameras: tuple[CameraConfig, ...] = Field(
         default=(), description="The cameras, each a `[[cameras]]` table."
     )
+    ray: str | None = Field(
+        default=None, description="The address of a Ray cluster that runs the cameras."
+    )
+    ray_cpus_per_camera: float = Field(
+        default=0.25, ge=0.01, le=1, description="Lowering it lets Ray put more cameras on a node."
+    )
+
+    def camera_named(self, name: str) -> CameraConfig | None:
+        return next((camera for camera in self.cameras if camera.name == name), None)
 
     @model_validator(mode="after")
     def _check_names_differ(self) -> Self:

@@ -1,0 +1,106 @@
+"""Every kind of source as a live stream: frames at their own rate, timed by the wall clock."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import dropwhile
+from threading import Event
+from typing import Protocol
+
+from app.cameras.capture import Capture, VideoError, VideoFormat, open_webcam
+from app.cameras.clock import CaptureClock
+from app.cameras.connection import connect
+from app.cameras.files import FileCapture
+from app.cameras.source import Drawn, Source, VideoFile, Webcam
+from app.cameras.url import CameraUrl
+from pipeline.geometry import Image
+
+MAX_KEY_FRAME_WAIT_S = 5
+MAX_PAUSE_S = 5
+
+
+class Video(Protocol):
+    format: VideoFormat
+
+    def picture(self) -> Image | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    video: Video
+    times: Iterator[float]
+    """Each step moves `video` on to its next frame, and gives that frame's Unix time."""
+
+
+@contextmanager
+def open_stream(source: Source, stopping: Event) -> Iterator[Stream]:
+    """Raises VideoError, as does the stream when it breaks. Only a file's stream simply ends."""
+    match source:
+        case CameraUrl():
+            with closing(connect(source)) as capture:
+                times = _stamped(capture) if source.is_rtsp else _on_arrival(capture)
+                yield Stream(capture, times)
+        case VideoFile():
+            with closing(FileCapture(source.path)) as capture:
+                yield Stream(capture, _paced(iter(capture), stopping))
+        case Webcam():
+            with closing(_open_webcam(source.index)) as capture:
+                yield Stream(capture, _on_arrival(capture))
+        case Drawn():
+            drawing = _Drawing(source)
+            yield Stream(drawing, _paced(iter(drawing), stopping))
+
+
+def _open_webcam(index: int) -> Capture:
+    if video := open_webcam(index):
+        return Capture(video)
+    raise VideoError(f"webcam {index} is missing, in use, or closed to this user")
+
+
+def _stamped(capture: Capture) -> Iterator[float]:
+    def is_smeared(position_s: float) -> bool:
+        """H.265 joined between key frames decodes to grey. Some streams have no key frames."""
+        is_waiting = capture.format.codec == "hevc" and position_s < MAX_KEY_FRAME_WAIT_S
+        return is_waiting and not capture.is_key_frame()
+
+    clock = CaptureClock()
+    for position_s in dropwhile(is_smeared, capture):
+        yield clock.time_of(position_s, time.time())
+    raise VideoError("the camera closed the stream")
+
+
+def _on_arrival(capture: Capture) -> Iterator[float]:
+    """MJPEG and webcams have no timestamps to trust."""
+    for _ in capture:
+        yield time.time()
+    raise VideoError("the camera closed the stream")
+
+
+def _paced(positions: Iterator[float], stopping: Event) -> Iterator[float]:
+    start_s = time.monotonic()
+    for position_s in positions:
+        early_s = start_s + position_s - time.monotonic()
+        if early_s > MAX_PAUSE_S:  # a recorder that writes only on motion leaves gaps of hours
+            start_s -= early_s - MAX_PAUSE_S
+        stopping.wait(min(early_s, MAX_PAUSE_S))
+        yield time.time() - max(0, time.monotonic() - start_s - position_s)
+
+
+class _Drawing:
+    def __init__(self, source: Drawn) -> None:
+        self._draw = source.draw
+        self._position_s = 0.0
+        height, width = source.draw(0).shape[:2]
+        self.format = VideoFormat("generated", width, height, source.fps)
+
+    def __iter__(self) -> Iterator[float]:
+        start_s = time.monotonic()
+        while True:
+            yield self._position_s
+            # On a slow machine the scene loses frames rather than speed.
+            next_s = self._position_s + 1 / self.format.fps
+            self._position_s = max(next_s, time.monotonic() - start_s)
+
+    def picture(self) -> Image:
+        return self._draw(self._position_s)

@@ -1,0 +1,34 @@
+"""Where passes are kept, and for how long."""
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr
+
+from app.settings.section import Section, UserPath
+
+MAX_DAYS = 36_500
+
+
+class StorageSettings(Section):
+    data_dir: UserPath = Field(
+        default_factory=lambda: user_data_path("platewatch", appauthor=False),
+        description="The folder of the SQLite database. By default, `platewatch` in the user's "
+        "data folder, such as `~/.local/share/platewatch`.",
+    )
+    database: SecretStr | None = Field(
+        default=None, description="`postgresql://USER:PASSWORD@HOST/NAME`, in place of SQLite."
+    )
+    keep_days: float | None = Field(
+        default=None,
+        gt=0,
+        le=MAX_DAYS,
+        description="Delete passes, with their pictures and events, this long after they end.",
+    )
+    keep_pictures_days: float | None = Field(
+        default=None,
+        gt=0,
+        le=MAX_DAYS,
+        description="Delete the pictures of older passes, and keep the passes.",
+    )
+    max_pictures_gb: float | None = Field(
+        default=None, gt=0, description="Delete the oldest pictures when all take more than this."
+    )

@@ -1,0 +1,1 @@
+"""Everything that lasts, in SQLite or PostgreSQL. Start at `store`."""

@@ -1,0 +1,104 @@
+"""What the store needs of a database. All that differs between the two is behind this class."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from enum import IntEnum, StrEnum
+from functools import partial
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+
+from app.storage.errors import StoreError, StoreUnavailableError
+
+
+class Scope(IntEnum):
+    """Transactions that write in one scope run one at a time, across all processes."""
+
+    PASSES = 1
+    LISTS = 2
+    CAMERAS = 3
+    BOOKMARKS = 4
+
+
+class Room(StrEnum):
+    AMPLE = "ample"
+    RECORDS_ONLY = "records_only"
+    NONE = "none"
+
+
+class Database(ABC):
+    def __init__(self, name: str, url: URL, **engine_options: Any) -> None:
+        self.name = name
+        """Fit for messages: it holds no password."""
+        self._engine = create_engine(
+            url,
+            isolation_level="AUTOCOMMIT",  # `write` and `snapshot` begin their own transactions
+            hide_parameters=True,
+            json_serializer=partial(json.dumps, separators=(",", ":")),
+            pool_use_lifo=True,
+            **engine_options,
+        )
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """Each statement sees all that was committed before it."""
+        with self._plain_errors(), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self.read() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except PoolTimeoutError:
+            raise StoreUnavailableError(f"{self.name}: too many queries at once") from None
+        except DBAPIError as error:
+            # Later lines may quote a row.
+            cause = str(error.orig).partition("\n")[0]
+            raise self._kind_of(error)(f"{self.name}: {cause}") from None
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @abstractmethod
+    def write(self, scope: Scope) -> AbstractContextManager[Connection]:
+        """A transaction that is on disk when the block ends."""
+
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        """All statements see the same moment."""
+
+    @abstractmethod
+    def _kind_of(self, error: DBAPIError) -> type[StoreError]: ...
+
+    @abstractmethod
+    def room(self) -> Room: ...
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Clear what deleted rows left in the database's files, as far as it can."""
+
+    @abstractmethod
+    def announce(self, connection: Connection) -> None:
+        """Have the other processes told when this transaction commits."""
+
+    @abstractmethod
+    def listen(self, on_announcement: Callable[[], None]) -> None:
+        """Call back, until closed, whenever another process may have announced something."""
+
+    @abstractmethod
+    def hold_lease(self, name: str) -> bool:
+        """Take a lease, or check that it is still held. False if another process has it."""
+
+    @abstractmethod
+    def release_lease(self, name: str) -> None: ...

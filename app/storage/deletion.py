@@ -1,0 +1,32 @@
+"""Removes passes and pictures from every table that knows of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, insert, update
+
+from app.storage.counters import Counter
+from app.storage.search import index
+from app.storage.tables import dismissed_passes, passes, pictures
+
+Rows = Sequence[Row[*tuple[Any, ...]]]
+
+
+def delete_passes(connection: Connection, rows: Rows) -> None:
+    """Their pictures and events go with them, by the tables' foreign keys."""
+    if not rows:
+        return
+    connection.execute(delete(passes).where(passes.c.number.in_([row.number for row in rows])))
+    index.update(connection, [(row._asdict(), None) for row in rows])
+    Counter.PICTURE_BYTES.add(connection, -sum(row.picture_bytes for row in rows))
+    if in_view := [{"id": row.id} for row in rows if row.is_open]:
+        connection.execute(insert(dismissed_passes), in_view)
+
+
+def delete_pictures(connection: Connection, rows: Rows) -> None:
+    if not rows:
+        return
+    numbers = [row.number for row in rows]
+    connection.execute(delete(pictures).where(pictures.c.pass_number.in_(numbers)))
+    connection.execute(update(passes).where(passes.c.number.in_(numbers)).values(picture_bytes=0))
+    Counter.PICTURE_BYTES.add(connection, -sum(row.picture_bytes for row in rows))

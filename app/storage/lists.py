@@ -1,0 +1,154 @@
+"""Plate lists and their entries. A list's name is matched whatever its case."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from app.lists.entries import Entry, ListedEntry, PlateList
+from app.storage.counters import Counter
+from app.storage.database import Database, Scope
+from app.storage.entry_rows import entry_values, listed_entry
+from app.storage.errors import NameTakenError, NoSuchListError
+from app.storage.rows import Values
+from app.storage.tables import list_entries, lists
+from pipeline.alphabet import fold_twins, normalise
+
+PAGE_SIZE = 5000
+
+_SIZE = select(func.count()).where(list_entries.c.list_key == lists.c.key).scalar_subquery()
+_LISTS = select(lists.c.name, lists.c.near_matches, _SIZE).order_by(lists.c.key)
+_ENTRIES = select(list_entries, lists.c.name, lists.c.near_matches).join(lists)
+_HAS_KEY = list_entries.c.key.in_(bindparam("keys", expanding=True))
+_WITH_KEYS = _ENTRIES.where(_HAS_KEY).order_by(list_entries.c.id)
+
+
+class Lists:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[PlateList]:
+        with self._database.read() as connection:
+            return [PlateList(*row) for row in connection.execute(_LISTS)]
+
+    def get(self, name: str) -> PlateList | None:
+        with self._database.read() as connection:
+            row = connection.execute(_LISTS.where(lists.c.key == name.casefold())).first()
+        return PlateList(*row) if row else None
+
+    def create(self, name: str, near_matches: bool = False) -> PlateList:
+        key = name.casefold()
+        with self._database.write(Scope.LISTS) as connection:
+            if taken := connection.scalar(select(lists.c.name).filter_by(key=key)):
+                raise NameTakenError(f"there is already a list named {taken!r}")
+            connection.execute(insert(lists).values(key=key, name=name, near_matches=near_matches))
+        return PlateList(name, near_matches, 0)
+
+    def set_near_matches(self, name: str, near_matches: bool) -> None:
+        with self._database.write(Scope.LISTS) as connection:
+            change = update(lists).values(near_matches=near_matches)
+            connection.execute(change.filter_by(key=name.casefold()))
+            _note_edit(connection, name)
+
+    def delete(self, name: str) -> bool:
+        with self._database.write(Scope.LISTS) as connection:
+            deleted = connection.execute(delete(lists).filter_by(key=name.casefold())).rowcount
+        self._database.scrub()
+        return bool(deleted)
+
+    def entries(
+        self, name: str, search: str = "", limit: int = PAGE_SIZE, after_id: int | None = None
+    ) -> list[ListedEntry]:
+        """Newest first. `search` is a part of the plate or of the label."""
+        query = _ENTRIES.where(list_entries.c.list_key == name.casefold())
+        if after_id is not None:
+            query = query.where(list_entries.c.id < after_id)
+        if search:
+            found = list_entries.c.label_key.contains(search.casefold(), autoescape=True)
+            if key := fold_twins(normalise(search)):
+                found |= list_entries.c.key.contains(key)
+            query = query.where(found)
+        with self._database.read() as connection:
+            rows = connection.execute(query.order_by(list_entries.c.id.desc()).limit(limit))
+            return [listed_entry(row) for row in rows]
+
+    def iter_entries(self, name: str) -> Iterator[ListedEntry]:
+        """Oldest first, a page at a time."""
+        query = _ENTRIES.where(list_entries.c.list_key == name.casefold())
+        query = query.order_by(list_entries.c.id).limit(PAGE_SIZE)
+        last_id = 0
+        while True:
+            with self._database.read() as connection:
+                rows = connection.execute(query.where(list_entries.c.id > last_id)).all()
+            if not rows:
+                return
+            yield from map(listed_entry, rows)
+            last_id = rows[-1].id
+
+    def add(self, name: str, entry: Entry) -> ListedEntry:
+        with self._database.write(Scope.LISTS) as connection:
+            near_matches, name = _note_edit(connection, name)
+            (id,) = _insert(connection, [entry_values(name, entry)])
+        return ListedEntry(id, name, near_matches, entry)
+
+    def update(self, name: str, id: int, entry: Entry) -> ListedEntry | None:
+        with self._database.write(Scope.LISTS) as connection:
+            near_matches, name = _note_edit(connection, name)
+            change = update(list_entries).filter_by(id=id, list_key=name.casefold())
+            changed = connection.execute(change.values(entry_values(name, entry))).rowcount
+        return ListedEntry(id, name, near_matches, entry) if changed else None
+
+    def remove(self, name: str, id: int) -> bool:
+        with self._database.write(Scope.LISTS) as connection:
+            removal = delete(list_entries).filter_by(id=id, list_key=name.casefold())
+            removed = connection.execute(removal).rowcount
+        self._database.scrub()
+        return bool(removed)
+
+    def put(self, name: str, entries: Iterable[Entry], replace_all: bool) -> None:
+        """All or nothing. They replace the list's entries of the same plates, or all of them."""
+        rows = [entry_values(name, entry) for entry in entries]
+        keys = {row["key"] for row in rows}
+        in_list = list_entries.c.list_key == name.casefold()
+        with self._database.write(Scope.LISTS) as connection:
+            _note_edit(connection, name)
+            if replace_all:
+                connection.execute(delete(list_entries).where(in_list))
+            old = connection.execute(select(list_entries.c["id", "key"]).where(in_list)).all()
+            ids = [id for id, key in old if key in keys]
+            for start in range(0, len(ids), PAGE_SIZE):
+                page = ids[start : start + PAGE_SIZE]
+                connection.execute(delete(list_entries).where(list_entries.c.id.in_(page)))
+            _insert(connection, rows)
+
+    def entries_with_keys(self, keys: Collection[str]) -> list[ListedEntry]:
+        with self._database.read() as connection:
+            rows = connection.execute(_WITH_KEYS, {"keys": list(keys)})
+            return [listed_entry(row) for row in rows]
+
+    def near_keys(self) -> Iterable[str]:
+        query = select(list_entries.c.key).join(lists).where(lists.c.near_matches)
+        with self._database.read() as connection:
+            return connection.scalars(query).all()
+
+    def near_revision(self) -> int:
+        with self._database.read() as connection:
+            return Counter.NEAR_REVISION.read(connection)
+
+
+def _note_edit(connection: Connection, name: str) -> tuple[bool, str]:
+    """Returns whether the list takes near matches, and its name in its own case."""
+    row = connection.execute(select(lists).filter_by(key=name.casefold())).first()
+    if row is None:
+        raise NoSuchListError(f"there is no list named {name!r}")
+    if row.near_matches:
+        Counter.NEAR_REVISION.add(connection, 1)
+    return row.near_matches, row.name
+
+
+def _insert(connection: Connection, rows: list[Values]) -> range:
+    ids = Counter.LIST_ENTRIES.take(connection, len(rows))
+    for id, row in zip(ids, rows, strict=True):
+        row["id"] = id
+    for start in range(0, len(rows), PAGE_SIZE):
+        connection.execute(insert(list_entries), rows[start : start + PAGE_SIZE])
+    return ids

@@ -1,0 +1,1 @@
+"""One step for each format version. A released step never changes."""

@@ -1,0 +1,172 @@
+"""Takes the cameras' messages, stores them, and only then lets subscribers know."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from app.cameras.messages import PassMessage
+from app.lists.entries import Match
+from app.storage.backlog import Backlog
+from app.storage.database import Room, Scope
+from app.storage.errors import StoreError, StoreFullError, StoreUnavailableError
+from app.storage.records import Event, StoredPass
+from app.storage.store import Store
+from app.storage.writer import Report, write_reports
+from pipeline.video.passes import EventType
+
+RETRY_S = 0.25
+IDLE_S = 2
+STOP_TIMEOUT_S = 10
+MAX_UNSTORED_REPORTS = 10_000
+"""Kept until there is room, and then stored with no event. Past this, the oldest are lost."""
+
+MatchLists = Callable[[str, str, datetime], tuple[Match, ...]]
+"""From a plate's text, the camera's name and the time."""
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class RecorderHealth:
+    room: Room
+    error: str | None
+    """Why passes are not being stored."""
+    queued: int
+    events_unstored: int
+    pictures_dropped: int
+    messages_dropped: int
+
+
+class Recorder:
+    def __init__(self, store: Store, match_lists: MatchLists) -> None:
+        self._store = store
+        self._match_lists = match_lists
+        self._backlog = Backlog()
+        self._unstored: deque[Report] = deque(maxlen=MAX_UNSTORED_REPORTS)
+        self._room = Room.AMPLE
+        self._error: str | None = None
+        self._pictures_dropped = 0
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def submit(self, message: PassMessage) -> None:
+        """From any thread. It never blocks."""
+        self._backlog.put(message)
+
+    def end(self, pass_: StoredPass) -> None:
+        """Give an open pass its `left`, where no camera will."""
+        self.submit(
+            PassMessage(pass_.camera_id, pass_.camera, EventType.LEFT, pass_.as_pass(), None)
+        )
+
+    def flush(self, timeout_s: float = STOP_TIMEOUT_S) -> bool:
+        """Wait until all that was submitted is dealt with. False if the time ran out."""
+        return self._backlog.wait_until_empty(timeout_s)
+
+    def stop(self) -> None:
+        if not self.flush():
+            logger.error("Stopping with %d messages not stored", len(self._backlog))
+        self._stopped.set()
+        self._backlog.close()
+        self._thread.join(STOP_TIMEOUT_S)
+
+    def health(self) -> RecorderHealth:
+        return RecorderHealth(
+            room=self._room,
+            error=self._error,
+            queued=len(self._backlog),
+            events_unstored=self._store.feed.unstored_count,
+            pictures_dropped=self._pictures_dropped + self._backlog.pictures_dropped,
+            messages_dropped=self._backlog.messages_dropped,
+        )
+
+    def _run(self) -> None:
+        while not self._stopped.is_set():
+            messages = self._backlog.oldest(IDLE_S)
+            try:
+                self._record([self._report(message) for message in messages])
+            except StoreUnavailableError as error:
+                self._note(self._room, str(error))
+                self._stopped.wait(RETRY_S)
+                continue
+            except Exception:
+                logger.exception("Lost %d messages from the cameras", len(messages))
+                self._backlog.messages_dropped += len(messages)
+            self._backlog.done(len(messages))
+
+    def _report(self, message: PassMessage) -> Report:
+        seen = message.pass_
+        last_seen = datetime.fromtimestamp(seen.last_seen_s, UTC)
+        pass_ = StoredPass(
+            id=seen.id,
+            camera_id=message.camera_id,
+            camera=message.camera,
+            as_read=seen.plate,
+            first_seen=datetime.fromtimestamp(seen.first_seen_s, UTC),
+            last_seen=last_seen,
+            reads=seen.reads,
+            direction=seen.direction,
+            zones=seen.zones,
+            lists=self._match_lists(seen.plate.text, message.camera, last_seen),
+            is_open=message.type != EventType.LEFT,
+        )
+        return Report(message.type, pass_, message.pictures)
+
+    def _record(self, reports: Sequence[Report]) -> None:
+        try:
+            room = self._write_what_fits(reports)
+        except StoreUnavailableError:
+            raise
+        except StoreError as error:
+            room = Room.NONE
+            self._note(room, str(error))
+            self._publish_unstored(reports)
+        else:
+            self._note(room, None)
+        if room != Room.AMPLE:
+            self._pictures_dropped += sum(bool(report.pictures) for report in reports)
+
+    def _write_what_fits(self, reports: Sequence[Report]) -> Room:
+        room = self._store.database.room()
+        if room == Room.NONE:
+            raise StoreFullError(f"{self._store.database.name}: the disk is full")
+        if room == Room.AMPLE:
+            try:
+                self._write(reports)
+                return room
+            except StoreFullError:
+                pass
+        self._write([replace(report, pictures=None) for report in reports])
+        return Room.RECORDS_ONLY
+
+    def _write(self, reports: Sequence[Report]) -> None:
+        database = self._store.database
+        with database.write(Scope.PASSES) as connection:
+            if reports or self._unstored:
+                write_reports(connection, [*self._unstored, *reports])
+                database.announce(connection)
+        self._unstored.clear()
+        if reports:
+            self._store.feed.wake()
+
+    def _publish_unstored(self, reports: Sequence[Report]) -> None:
+        now = datetime.now(UTC)
+        told = [report for report in reports if report.is_announced]
+        self._store.feed.publish_unstored(Event(None, r.type, r.pass_, now) for r in told)
+        # Subscribers are told once: a second `seen` could open a gate again.
+        self._unstored.extend(Report(EventType.CHECKPOINT, report.pass_) for report in reports)
+
+    def _note(self, room: Room, error: str | None) -> None:
+        if error and not self._error:
+            logger.warning("Passes are not being stored: %s", error)
+        elif self._error and not error:
+            logger.info("Passes are being stored again")
+        if room == Room.RECORDS_ONLY != self._room:
+            logger.warning("The disk is nearly full: passes are stored without pictures")
+        self._room, self._error = room, error

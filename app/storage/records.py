@@ -1,0 +1,72 @@
+"""What the store gives back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from app.lists.entries import Match
+from pipeline.plate import Candidate, Plate
+from pipeline.video.passes import Direction, EventType, Pass
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredPass:
+    id: UUID
+    camera_id: str
+    camera: str
+    """The camera's name at the time."""
+    as_read: Plate
+    first_seen: datetime
+    last_seen: datetime
+    reads: int
+    direction: Direction | None = None
+    zones: tuple[str, ...] = ()
+    lists: tuple[Match, ...] = ()
+    correction: str | None = None
+    is_open: bool = False
+    """The vehicle has not left yet."""
+    has_pictures: bool = False
+
+    @property
+    def plate(self) -> Plate:
+        """As it was read, but for a correction, which comes first and is certain."""
+        if self.correction is None:
+            return self.as_read
+        others = (read for read in self.as_read.candidates if read.text != self.correction)
+        corrected = Candidate(self.correction, 1.0, self.as_read.region)
+        return Plate(self.as_read.corners, (corrected, *others))
+
+    @property
+    def original_text(self) -> str | None:
+        """The text as it was read, if it has been corrected."""
+        return None if self.correction is None else self.as_read.text
+
+    def as_pass(self) -> Pass:
+        """For a watcher to resume."""
+        times_s = self.first_seen.timestamp(), self.last_seen.timestamp()
+        return Pass(self.id, self.as_read, *times_s, self.reads, self.direction, self.zones)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    items: list[StoredPass]
+    next: str | None
+    """The cursor of the following page, if there is one."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Event:
+    seq: int | None
+    """None if it could not be stored."""
+    type: EventType
+    pass_: StoredPass
+    """As it was at the time."""
+    stored_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """The events from `first_seq` to `last_seq` were deleted with their passes."""
+
+    first_seq: int
+    last_seq: int

@@ -1,0 +1,131 @@
+"""The tables. A change here needs a migration. Times are microseconds since 1970, in UTC."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Uuid,
+    text,
+)
+
+from app.storage.columns import AnyText, Int64
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_key",
+        "ix": "%(table_name)s_by_%(column_0_name)s",
+        "uq": "%(table_name)s_unique_%(column_0_name)s",
+        "fk": "%(table_name)s_%(column_0_name)s_link",
+    }
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", AnyText, primary_key=True),
+    Column("value", Int64, nullable=False),
+)
+
+passes = Table(
+    "passes",
+    metadata,
+    Column("number", Int64, primary_key=True, autoincrement=False),  # in order of storing
+    Column("id", Uuid, nullable=False, unique=True),
+    Column("first_seen_us", Int64, nullable=False),
+    Column("last_seen_us", Int64, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("picture_bytes", Integer, nullable=False),
+    Column("camera", AnyText, nullable=False),
+    # These three repeat parts of `details`, in the form that searches compare.
+    Column("key", AnyText, nullable=False),
+    Column("confidence_steps", Integer, nullable=False),
+    Column("list_keys", AnyText, nullable=False),
+    Column("details", JSON, nullable=False),
+    Index(None, "first_seen_us", "number"),
+    Index("open_passes", "number", sqlite_where=text("is_open"), postgresql_where=text("is_open")),
+)
+
+pictures = Table(
+    "pictures",
+    metadata,
+    Column("pass_number", ForeignKey(passes.c.number, ondelete="CASCADE"), primary_key=True),
+    Column("plate", LargeBinary, nullable=False),
+    Column("frame", LargeBinary, nullable=False),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("seq", Int64, primary_key=True, autoincrement=False),
+    Column(
+        "pass_number", ForeignKey(passes.c.number, ondelete="CASCADE"), nullable=False, index=True
+    ),
+    Column("type", AnyText, nullable=False),
+    Column("stored_at_us", Int64, nullable=False),
+    # What can change in a pass, as it was then.
+    Column("last_seen_us", Int64, nullable=False),
+    Column("details", JSON, nullable=False),
+)
+
+# Passes that were deleted with the vehicle still in view. What more its camera sends is ignored.
+dismissed_passes = Table("dismissed_passes", metadata, Column("id", Uuid, primary_key=True))
+
+search_bitmaps = Table(
+    "search_bitmaps",
+    metadata,
+    Column("block", Integer, primary_key=True, autoincrement=False),
+    Column("term", AnyText, primary_key=True),
+    Column("bits", LargeBinary, nullable=False),
+)
+
+search_spans = Table(
+    "search_spans",
+    metadata,
+    Column("span", Int64, primary_key=True, autoincrement=False),
+    Column("oldest_us", Int64, nullable=False),
+    Column("newest_us", Int64, nullable=False),
+)
+
+lists = Table(
+    "lists",
+    metadata,
+    Column("key", AnyText, primary_key=True),  # the name, whatever its case
+    Column("name", AnyText, nullable=False),
+    Column("near_matches", Boolean, nullable=False),
+)
+
+list_entries = Table(
+    "list_entries",
+    metadata,
+    Column("id", Int64, primary_key=True, autoincrement=False),
+    Column("list_key", ForeignKey(lists.c.key, ondelete="CASCADE"), nullable=False),
+    Column("key", AnyText, nullable=False, index=True),
+    Column("plate", AnyText, nullable=False),
+    Column("label", AnyText, nullable=False),
+    Column("label_key", AnyText, nullable=False),  # SQLite ignores the case of ASCII alone
+    Column("valid_from_us", Int64),
+    Column("valid_until_us", Int64),
+    Column("cameras", JSON(none_as_null=True)),
+    Index(None, "list_key", "id"),
+)
+
+cameras = Table(
+    "cameras",
+    metadata,
+    Column("id", AnyText, primary_key=True),
+    Column("name", AnyText, nullable=False, unique=True),
+    Column("config", JSON, nullable=False),
+)
+
+bookmarks = Table(
+    "bookmarks",
+    metadata,
+    Column("reader", AnyText, primary_key=True),
+    Column("seq", Int64, nullable=False),
+)

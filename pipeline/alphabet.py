@@ -23,7 +23,8 @@ def normalise(typed: str, keep: str = "") -> str:
     Characters in `keep`, such as wildcards, are not dropped as separators.
     """
     unaccented = unicodedata.normalize("NFKD", typed).upper().translate(_CYRILLIC_TO_LATIN)
-    return "".join(c for c in unaccented if c.isalnum() or c in keep)
+    kept = "".join(c for c in unaccented if c.isalnum() or c in keep)
+    return unicodedata.normalize("NFC", kept)  # rejoins Hangul syllables
 
 
 def fold_twins(text: str) -> str:

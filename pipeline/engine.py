@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from pipeline.alphabet import ALPHABET
 from pipeline.geometry import Box, Corners, Floats, Image
 
 
@@ -21,13 +22,16 @@ class Reading:
     """One way to divide a plate into characters, with its rows in order."""
 
     characters: Floats
-    """A row for each character: its distribution over `ALPHABET`."""
+    """A row for each character: its distribution over `alphabet`."""
 
     likelihood: float
     """The chance that this is a whole plate, divided rightly.
 
     A plate's readings sum to at most 1. The rest is the chance that none of them holds.
     """
+
+    alphabet: str = ALPHABET
+    """`ALPHABET`, followed by any further letters that a user's model has learnt."""
 
 
 class Detector(Protocol):

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
-from pipeline.alphabet import ALPHABET, INDEX, TWINS, fold_twins
+from pipeline.alphabet import TWINS, fold_twins
 from pipeline.engine import Reading
 from pipeline.formats.catalogue import Formats, select_formats
 from pipeline.formats.prior import Prior, priors_by_length, stack_prior
@@ -19,10 +20,6 @@ MAX_CANDIDATES = 5
 LEAST_CANDIDATE_SHARE = 0.002
 SHAPES_TRIED = 3
 SECOND_GUESSES_TRIED = 3
-
-_TWIN_OF = np.arange(len(ALPHABET))
-for _letter, _digit in TWINS.items():
-    _TWIN_OF[INDEX[_letter]], _TWIN_OF[INDEX[_digit]] = INDEX[_digit], INDEX[_letter]
 
 
 @dataclass(slots=True)
@@ -60,25 +57,32 @@ class Decoder:
         """Add a reading's likeliest texts to `evidence`, and return the weight of all its texts."""
         length = len(reading.characters)
         prior = self._priors.get(length) or stack_prior(length, [])
-        chances = prior.allowed * reading.characters.astype(np.float32)
+        chances = prior.allowed_over(reading.alphabet) * reading.characters.astype(np.float32)
         weights = prior.weights * reading.likelihood
         shape_weights = weights * chances.sum(axis=2).prod(axis=1)
         texts = _likeliest_texts(chances, shape_weights)
 
-        places = np.arange(length)
+        places, twins = np.arange(length), _twin_indices(reading.alphabet)[texts]
         as_spelled = chances[:, places, texts]
-        as_twin = chances[:, places, _TWIN_OF[texts]] * (_TWIN_OF[texts] != texts)
+        as_twin = chances[:, places, twins] * (twins != texts)
         spelled = weights @ as_spelled.prod(axis=2)
         by_shape = weights[:, None] * (as_spelled + as_twin).prod(axis=2)
         counted = set()
         for indices, weight, shares in zip(texts.tolist(), spelled, by_shape.T, strict=True):
-            text = "".join(ALPHABET[index] for index in indices)
+            text = "".join(reading.alphabet[index] for index in indices)
             key = fold_twins(text)
             evidence[key].spellings[text] += weight
             if key not in counted:
                 counted.add(key)
                 _credit(evidence[key], shares, prior)
         return float(shape_weights.sum())
+
+
+@cache
+def _twin_indices(alphabet: str) -> Floats:
+    """For each character the index of its twin, or its own."""
+    both_ways = TWINS | {digit: letter for letter, digit in TWINS.items()}
+    return np.array([alphabet.index(both_ways.get(c, c)) for c in alphabet])
 
 
 def _credit(text: _Evidence, shares: Floats, prior: Prior) -> None:

@@ -24,6 +24,13 @@ class Prior:
     weights: Floats
     regions: tuple[str | None, ...]
 
+    def allowed_over(self, alphabet: str) -> Floats:
+        """Letters beyond our own alphabet may stand wherever any letter may."""
+        if not (extra := len(alphabet) - len(ALPHABET)):
+            return self.allowed
+        any_letter = self.allowed[..., [INDEX[letter] for letter in LETTERS]].min(2, keepdims=True)
+        return np.concatenate([self.allowed, any_letter.repeat(extra, axis=2)], axis=2)
+
 
 def priors_by_length(formats: Formats, max_weight: float) -> dict[int, Prior]:
     """`max_weight` bounds a shape's pull, so that it never overrules a clear character."""

@@ -70,7 +70,9 @@ def _light(image: Image, rng: Random, severity: float) -> Image:
         ** severity
     )
     haze = rng.choice([0, rng.uniform(0, 0.2), rng.uniform(0, 0.55)]) * severity
-    cast = np.array([math.exp(rng.gauss(0, 0.06)) for _ in range(3)]) ** rng.choice([0, 1, 1, 3])
+    cast = np.array([math.exp(rng.gauss(0, 0.06)) for _ in range(3)]) ** rng.choice(
+        [0, 0, 0.5, 1, 1, 2.5]
+    )
     levels = np.linspace(0, 1, 256)[:, None] ** math.exp(rng.gauss(0, 0.2))
     curve = (levels * (1 - haze) + haze * 0.7) * exposure * cast * 255
     return cv2.LUT(image, np.clip(curve, 0, 255).astype(np.uint8)[None])

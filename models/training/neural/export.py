@@ -1,0 +1,78 @@
+"""Writes a network as ONNX, with its convolutions in 8-bit integers."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+from torch import Tensor, nn
+
+from models.training.neural.networks import FinderNetwork, Network
+from models.training.neural.views import as_floats
+from pipeline.geometry import Image
+from pipeline.neural.inputs import PAD_TO_PX
+
+_QUANTISED = ["Conv", "Relu", "Add", "Resize"]
+
+
+class _AsShipped(nn.Module):
+    """Takes pictures as OpenCV holds them, and gives probabilities."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        return self.network.as_chances(*self.network(as_floats(image)))
+
+
+class _Examples(CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, images: Sequence[Image]) -> None:
+        self._feeds = ({"image": image[None]} for image in images)
+
+    def get_next(self) -> dict[str, Any] | None:
+        return next(self._feeds, None)
+
+
+def export(network: Network, examples: Sequence[Image], path: Path) -> None:
+    """`examples` are typical inputs: they set the range of each layer's integers."""
+    model = _trace(network, examples[0])
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(model, exact := Path(folder, "exact.onnx"))
+        quantize_static(
+            exact,
+            path,
+            _Examples(examples),
+            nodes_to_quantize=_convolutional_nodes(model),
+            op_types_to_quantize=_QUANTISED,
+            activation_type=QuantType.QUInt8,
+            per_channel=True,
+            reduce_range=True,  # full-range weights overflow on CPUs without VNNI
+            extra_options={"CalibMovingAverage": True},
+        )
+
+
+def _trace(network: Network, example: Image) -> onnx.ModelProto:
+    any_size = {axis: PAD_TO_PX * torch.export.Dim(name) for axis, name in ((1, "h"), (2, "w"))}
+    program = torch.onnx.export(
+        _AsShipped(network).to("cpu", memory_format=torch.contiguous_format).eval(),  # type: ignore[call-overload]
+        (torch.from_numpy(example[None]),),
+        dynamic_shapes=[any_size] if isinstance(network, FinderNetwork) else None,
+        opset_version=18,
+        verbose=False,
+    )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    for node in model.graph.node:
+        del node.metadata_props[:]  # stack traces, with the trainer's paths
+    return model
+
+
+def _convolutional_nodes(model: onnx.ModelProto) -> list[str]:
+    """The stack of convolutions, but for the last: what follows needs its precision."""
+    nodes = list(model.graph.node)
+    first, *_, last = [index for index, node in enumerate(nodes) if node.op_type == "Conv"]
+    return [node.name for node in nodes[first:last] if node.op_type in _QUANTISED]

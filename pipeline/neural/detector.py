@@ -1,0 +1,50 @@
+"""Finds rough boxes, then looks closely at each for its corners and whether it is a plate."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import cv2
+
+from pipeline.engine import Detection
+from pipeline.geometry import Corners, Image, view_to_image
+from pipeline.neural.finder import Finder
+from pipeline.neural.inputs import REFINER_VIEW
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+LEAST_SCORE = 0.2
+SAME_PLATE_IOU = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class NeuralDetector:
+    finder: Finder
+    refiner: "InferenceSession"
+
+    def detect(self, image: Image) -> list[Detection]:
+        plates: list[Detection] = []
+        for rough in self.finder.find(image):
+            if _is_new(rough, plates):
+                plate = self._refine(image, rough)
+                if plate.score >= LEAST_SCORE and _is_new(plate, plates):
+                    plates.append(plate)
+        return sorted(plates, key=lambda plate: -plate.score)
+
+    def _refine(self, image: Image, rough: Detection) -> Detection:
+        corners, chance = self._look(image, rough.corners)
+        if chance * rough.score >= LEAST_SCORE / 4:
+            # The first look straightens the plate, so that the second can be exact.
+            corners, chance = self._look(image, corners)
+        return Detection(corners, chance * rough.score)
+
+    def _look(self, image: Image, corners: Corners) -> tuple[Corners, float]:
+        view = REFINER_VIEW.of(image, corners)
+        in_view, chance = self.refiner.run(None, {"image": view[None]})
+        to_image = view_to_image(corners, REFINER_VIEW.size, REFINER_VIEW.margin)
+        return cv2.perspectiveTransform(in_view, to_image)[0], float(chance[0])
+
+
+def _is_new(detection: Detection, known: list[Detection]) -> bool:
+    box = detection.box
+    return all(box.iou(other.box) < SAME_PLATE_IOU for other in known)

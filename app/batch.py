@@ -45,4 +45,4 @@ def map_in_order(
                 yield jobs.popleft().result()
         yield from (job.result() for job in jobs)
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a long video

@@ -39,6 +39,13 @@ class Failures:
         except PlatewatchError as error:
             self.report(error)
 
+    def successes(self, results: Iterable[Item | PlatewatchError]) -> Iterator[Item]:
+        for result in results:
+            if isinstance(result, PlatewatchError):
+                self.report(result)
+            else:
+                yield result
+
     def exit_if_any(self) -> None:
         if self._any:
             raise typer.Exit(1)

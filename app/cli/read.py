@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +12,6 @@ from app.batch import images_under, map_in_order
 from app.cli.console import Failures, print_table, tracked
 from app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
 from app.errors import UsageError
-from pipeline.errors import PlatewatchError
 
 if TYPE_CHECKING:
     from app.recognition import Recognition
@@ -45,7 +44,7 @@ def read(
     reader = FileReader(build_recognizer(settings), crop, root, annotate, stages)
     results = tracked(map_in_order(reader.read, files, settings.workers), len(files), "Reading")
     printer = _print_openalpr if openalpr else _print_json if as_json else _print_table
-    printer(_successes(results, failures))
+    printer(failures.successes(results))
     failures.exit_if_any()
 
 
@@ -56,16 +55,6 @@ def _files(path: Path, failures: Failures) -> list[Path]:
     if not files:
         failures.report(f"{path}: the folder holds no pictures")
     return files
-
-
-def _successes(
-    results: Iterable["Recognition | PlatewatchError"], failures: Failures
-) -> Iterator["Recognition"]:
-    for result in results:
-        if isinstance(result, PlatewatchError):
-            failures.report(result)
-        else:
-            yield result
 
 
 def _print_json(results: Iterable["Recognition"]) -> None:

@@ -11,7 +11,9 @@ import cv2
 from pipeline.errors import PlatewatchError
 from pipeline.geometry import Image
 
-OPEN_TIMEOUT_S = 10
+OPEN_TIMEOUT_S = 8
+RTSP_OPEN_TIMEOUT_S = 20
+"""A stream opens only at a key frame, and "smart" codecs send those seldom."""
 READ_TIMEOUT_S = 5
 MAX_BAD_PACKETS = 500
 MAX_PIXELS = 40_000_000
@@ -20,6 +22,7 @@ ASSUMED_FPS = 25
 _FFMPEG_OPTIONS = {
     "rtsp_flags": "prefer_tcp",
     "allowed_media_types": "video",
+    "analyzeduration": str(RTSP_OPEN_TIMEOUT_S * 10**6),
     "fpsprobesize": "0",  # the first frame comes half a second sooner
     "tls_verify": "0",  # cameras sign their own certificates
 }
@@ -89,8 +92,9 @@ class Capture:
 def open_video(location: str, threads: int = 1, decodes: bool = True) -> cv2.VideoCapture | None:
     """A file or a URL. Only FFmpeg is tried: other back ends print the URL when they fail."""
     _configure_libraries()
+    timeout_s = RTSP_OPEN_TIMEOUT_S if location.startswith("rtsp") else OPEN_TIMEOUT_S
     parameters = {
-        cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: OPEN_TIMEOUT_S * 1000,
+        cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: timeout_s * 1000,
         cv2.CAP_PROP_READ_TIMEOUT_MSEC: READ_TIMEOUT_S * 1000,
         cv2.CAP_PROP_N_THREADS: threads,  # each further thread holds a frame back
     } | ({} if decodes else {cv2.CAP_PROP_FORMAT: -1})

@@ -67,7 +67,7 @@ def _explain_failure(url: CameraUrl, error: OSError) -> str:
         case SilenceError():
             return f"{host} accepts the connection but does not answer: it may have hung"
         case ssl.SSLError():
-            return f"port {port} of {host} does not speak TLS: try {url.scheme[:-1]}://"
+            return f"port {port} of {host} does not answer in TLS: try {url.scheme[:-1]}://"
         case ProtocolError() | ConnectionResetError():
             return f"port {port} of {host} does not speak {url.scheme.upper()}"
     return f"unreachable: {host}: {error.strerror}"

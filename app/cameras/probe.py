@@ -60,9 +60,7 @@ class _Conversation:
         self._requests = 0
         self._socket = socket.create_connection(url.address, TIMEOUT_S)
         if url.scheme.endswith("s"):
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # as the capture
-            self._socket = context.wrap_socket(self._socket, server_hostname=url.address[0])
+            self._socket = _start_tls(self._socket, url.address[0])
 
     def ask(self, method: str, authorization: str | None = None) -> Reply:
         self._requests += 1
@@ -97,6 +95,15 @@ class _Conversation:
             return self._socket.recv(MAX_HEAD_BYTES)
         except TimeoutError:
             raise (SilenceError if is_first else ProtocolError) from None
+
+
+def _start_tls(connection: socket.socket, host: str) -> ssl.SSLSocket:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # as in the capture
+    try:
+        return context.wrap_socket(connection, server_hostname=host)
+    except TimeoutError:
+        raise ssl.SSLError from None
 
 
 def _authorization(reply: Reply, login: Login, method: str, target: str) -> str:

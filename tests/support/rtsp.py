@@ -4,6 +4,8 @@ import json
 import signal
 import socket
 import subprocess
+from base64 import b64encode
+from hashlib import sha256
 from urllib.parse import quote
 
 from tests.support.tiers import need_program
@@ -17,6 +19,11 @@ H264 = ("-c:v", "libx264", "-preset", "ultrafast", "-pix_fmt", "yuv420p", "-g", 
 def ffmpeg(*arguments):
     command = [need_program("ffmpeg"), "-nostdin", "-v", "error", "-y", *map(str, arguments)]
     subprocess.run(command, check=True)
+
+
+def hashed(password):
+    """For a password that MediaMTX refuses in its settings. It then takes only basic logins."""
+    return "sha256:" + b64encode(sha256(password.encode()).digest()).decode()
 
 
 def to_h264(clip, output, *options):

@@ -1,0 +1,1 @@
+"""The camera workers as Ray actors. Frames stay on their node: only messages travel."""

@@ -82,7 +82,7 @@ def is_same_vehicle(new: Track, known: Track) -> bool:
 def _distance(track: Track, sighting: Sighting) -> float:
     """From where the plate was expected, in plate widths."""
     expected = track.trail.predict(sighting.time_s)
-    width = max(expected.width, sighting.box.width, 1)
+    width = max(math.sqrt(expected.width * sighting.box.width), 1)
     return math.dist(expected.centre, sighting.box.centre) / width
 
 

@@ -9,7 +9,9 @@ from pipeline.video.view import Polygon, View
 THUMBNAIL_CELLS = 96
 """Along the longer side."""
 LEAST_CHANGE = 9
-"""Grey levels, in a cell. Cells are averages, so sensor noise stays far below this."""
+"""Grey levels by which a cell must change in a clean picture. A noisy one needs more."""
+CHANGE_OVER_NOISE = 7
+NOISIEST = 3.0
 
 _NEIGHBOURS = np.ones((5, 5), np.uint8)
 
@@ -20,6 +22,7 @@ class Motion:
         self._reference = np.zeros((0, 0), np.uint8)
         self._unmasked = self._in_zones = self._reference
         self._previous: list[Box] = []
+        self._noise = NOISIEST
 
     def changes(self, raw: Image, everywhere: bool) -> list[Box]:
         """Boxes, from 0 to 1 in the displayed picture, in the zones or else `everywhere`.
@@ -29,9 +32,9 @@ class Motion:
         thumbnail = self._view.display(_thumbnail(raw))
         if thumbnail.shape != self._reference.shape:
             self._start(thumbnail)
+            return [Box(0, 0, 1, 1)]
         watched = self._unmasked if everywhere else self._in_zones
-        changed = cv2.compare(cv2.absdiff(thumbnail, self._reference), LEAST_CHANGE, cv2.CMP_GT)
-        changed &= watched
+        changed = self._changed_cells(thumbnail) & watched
         if not cv2.countNonZero(changed):
             # A vehicle that has just stopped is at its sharpest, so it gets one more look.
             stopped, self._previous = self._previous, []
@@ -40,6 +43,13 @@ class Motion:
         cv2.copyTo(thumbnail, around, self._reference)
         self._previous = patches(around)
         return self._previous
+
+    def _changed_cells(self, thumbnail: Image) -> Image:
+        difference = cv2.absdiff(thumbnail, self._reference)
+        # The estimate falls at once and rises slowly, so that traffic does not count as noise.
+        self._noise = min(cv2.mean(difference)[0], self._noise + 0.02, NOISIEST)
+        level = max(CHANGE_OVER_NOISE * self._noise, LEAST_CHANGE)
+        return cv2.compare(difference, level, cv2.CMP_GT)
 
     def _start(self, thumbnail: Image) -> None:
         self._reference = thumbnail

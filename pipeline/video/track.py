@@ -1,5 +1,6 @@
 """All that is known of one plate in view."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 from uuid import UUID, uuid4
@@ -10,7 +11,7 @@ from pipeline.plate import Plate
 from pipeline.video.evidence import AMPLE_WIDTH_PX, Evidence, Read
 from pipeline.video.passes import Direction, Pass, Pictures
 from pipeline.video.sighting import Sighting
-from pipeline.video.texts import differences
+from pipeline.video.texts import differences, is_fragment
 from pipeline.video.trail import Trail
 
 NOTABLE_GROWTH = 1.2
@@ -55,6 +56,7 @@ class Track:
         """Looks in a row that did not find it."""
 
         self.tried_s = self.grew_s = time_s
+        self.lengthened_s = -math.inf
         self.tries_at_size = 0
         self._size_px = 0.0
 
@@ -96,7 +98,10 @@ class Track:
         self.tries_at_size += 1
         if read:
             self.reads += 1
+            before = self.evidence.text
             self.evidence.add([read])
+            if is_fragment(before, self.evidence.text):
+                self.lengthened_s = sighting.time_s
         self._consider(Portrait(sighting, read))
 
     def absorb(self, other: "Track") -> None:

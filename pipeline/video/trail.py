@@ -88,6 +88,8 @@ class Trail:
 
 
 def _is_same_place(box: Box, place: Box) -> bool:
-    """Also true of the part of a standing plate that shows beside a passer-by."""
-    has_same_size = 0.72 < box.height / max(place.height, 1) < 1.4 and box.width < 1.2 * place.width
-    return has_same_size and box.overlap(place) > 0.7
+    """Also true of the end of a standing plate that shows beside a passer-by."""
+    if box.width > 1.2 * place.width or box.overlap(place) < 0.7:
+        return False
+    shares_an_end = min(abs(box.x - place.x), abs(box.right - place.right)) < 0.08 * place.width
+    return box.width > 0.83 * place.width or shares_an_end

@@ -17,6 +17,7 @@ SURE_OF_ONE_READ = 0.9
 WAITING_S = 0.5
 LAST_CHANCE_S = 2.0
 LOST_S = 1.2
+UNVEILING_S = 0.25
 
 READABLE_WIDTH_PX = 64
 LEAST_SHARPNESS = 0.3
@@ -36,7 +37,8 @@ def is_sure(track: Track, time_s: float, is_ending: bool) -> bool:
         return evidence.confidence >= (
             SURE_AT_LAST if len(evidence.reads) > 1 else SURE_OF_ONE_READ
         )
-    if evidence.agreeing_reads < 2:
+    # A text that has just grown longer may belong to a plate that is still coming into sight.
+    if evidence.agreeing_reads < 2 or 0 <= time_s - track.lengthened_s < UNVEILING_S:
         return False
     if evidence.width_px < READABLE_WIDTH_PX:
         return waited_s > WAITING_S and evidence.confidence >= SURE_AT_ONCE

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipeline.alphabet import ALPHABET, INDEX
+from pipeline.engine import Reading
+from pipeline.formats.decoder import Decoder
+from pipeline.geometry import Box
+from pipeline.plate import Plate
+from pipeline.video.evidence import READS_KEPT, Evidence, Read
+
+DECODER = Decoder()
+
+
+def read(text, doubts=None, x=0, width=110, height=24, likelihood=1):
+    """`doubts` gives, for a place, another character and its chance."""
+    characters = np.eye(len(ALPHABET))[[INDEX[character] for character in text]]
+    for place, (other, chance) in (doubts or {}).items():
+        characters[place] *= 1 - chance
+        characters[place, INDEX[other]] += chance
+    readings = [Reading(characters, likelihood)]
+    return Read.of(Plate(Box(x, 0, width, height).corners, DECODER.decode(readings)), readings)
+
+
+def fused(*reads):
+    evidence = Evidence(DECODER)
+    for one in reads:
+        evidence.add([one])
+    return evidence
+
+
+def test_pass_reads_right_though_every_frame_has_an_error():
+    reads = [
+        read("AB24CDE", {place: (other, 0.7)}, x=50 * place)
+        for place, other in [(1, "R"), (3, "7"), (6, "F")]
+    ]
+    assert all(one.plate.text != "AB24CDE" for one in reads)
+    assert fused(*reads).text == "AB24CDE"
+
+
+def test_same_doubtful_picture_many_times_does_not_grow_sure():
+    one = read("AB24CDE", {6: ("F", 0.3)})
+    again = [read("AB24CDE", {6: ("F", 0.3)}) for _ in range(40)]
+    assert fused(*again).confidence == pytest.approx(one.plate.confidence, abs=0.01)
+
+
+def test_agreement_from_different_places_adds_confidence_but_not_without_end():
+    reads = [read("AB24CDE", {6: ("F", 0.3)}, x=40 * step) for step in range(40)]
+    assert 0.75 < fused(*reads).confidence < 0.85
+
+
+def test_one_near_read_outweighs_many_far_ones():
+    far = [read("AR24CDF", width=45, height=10, x=10 * step) for step in range(30)]
+    assert fused(*far, read("AB24CDE", width=140)).text == "AB24CDE"
+
+
+def test_two_sure_reads_that_disagree_leave_doubt():
+    assert fused(read("AB24CDE"), read("AB24CDF", x=50)).confidence < 0.6
+
+
+@pytest.mark.parametrize("fragment", ["AB24C", "24CDE", "AB24CL", "B24CDE"])
+def test_many_large_fragments_do_not_outvote_the_whole_plate(fragment):
+    parts = [read(fragment, width=140, height=40, x=step) for step in range(2 * READS_KEPT)]
+    assert fused(read("AB24CDE", width=90, height=20), *parts).text == "AB24CDE"
+    assert fused(*parts, read("AB24CDE", width=90, height=20)).text == "AB24CDE"
+
+
+def test_rim_misread_once_as_a_character_does_not_lengthen_the_text():
+    reads = [read("AB24CDE", x=30 * step) for step in range(3)]
+    assert fused(*reads, read("AB24CDE1")).text == "AB24CDE"
+
+
+reads = st.builds(
+    read,
+    st.text("AB248", min_size=1, max_size=8),
+    x=st.integers(0, 600),
+    width=st.integers(5, 600),
+    likelihood=st.floats(1e-6, 1),
+)
+
+
+@given(st.lists(reads, min_size=1, max_size=20))
+def test_any_reads_give_ranked_chances_in_bounded_memory(many):
+    evidence = fused(*many)
+    confidences = [candidate.confidence for candidate in evidence.candidates]
+    assert confidences == sorted(confidences, reverse=True)
+    assert 0 < sum(confidences) <= 1.0001
+    assert len(evidence.reads) <= READS_KEPT

@@ -1,0 +1,115 @@
+import cv2
+import numpy as np
+import pytest
+
+from models.training.traffic import Scene, Vehicle, drive_by, parked, still
+from pipeline.geometry import Box
+from pipeline.video.passes import EventType, Reason
+from tests.pipeline.video.camera import EMPTY, PLATE, Camera, crossing, noisy, one_pass, shifted
+
+PLATE_BOX = Box.around(Scene([parked(PLATE)]).plates(0)[0][1])
+
+
+def test_near_reads_win_on_an_approach_from_20_to_150_px():
+    photo = cv2.resize(still(PLATE, (1080, 864))[400:, 500:], None, fx=0.95, fy=0.95)
+
+    def approaching(time_s):
+        scale = 20 / 150 * 7.5 ** min(time_s / 4, 1)
+        car = cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        image = EMPTY(0)
+        image[60 : 60 + car.shape[0], 80 : 80 + car.shape[1]] = car
+        return cv2.GaussianBlur(image, (5, 5), 0.9)
+
+    camera = Camera().play(noisy(approaching), 4.2).finish()
+    assert camera.story == one_pass()
+    assert camera.passes[0].plate.box.width > 105
+
+
+@pytest.mark.parametrize("speed_px_s", [60, -60])
+def test_plate_sliding_slowly_in_and_out_of_the_frame_is_never_a_fragment(speed_px_s):
+    assert Camera().play(crossing(speed_px_s=speed_px_s), 16).finish().story == one_pass()
+
+
+@pytest.mark.parametrize("hidden", [0.15, 0.3, 0.5])
+def test_plate_that_stays_partly_out_of_the_frame_makes_no_pass(hidden):
+    image = shifted(still(PLATE), 720 - PLATE_BOX.right + hidden * PLATE_BOX.width, -100)
+    camera = Camera().play(noisy(lambda _: image), 6).finish()
+    assert camera.story == []
+    assert camera.reasons <= {Reason.CUT_OFF}
+
+
+def test_plate_that_comes_so_close_that_it_outgrows_the_frame_is_never_a_fragment():
+    scene = Scene([parked(PLATE)], (2160, 1728))
+    photo, (x, y) = scene.frame(0), Box.around(scene.plates(0)[0][1]).centre
+
+    def looming(time_s):
+        scale = 0.3 * 12 ** (time_s / 4)
+        matrix = np.array([[scale, 0, 360 - scale * x], [0, scale, 288 - scale * y]])
+        return cv2.warpAffine(photo, matrix, (720, 576), borderMode=cv2.BORDER_REPLICATE)
+
+    assert Camera().play(looming, 4).finish().story == one_pass()
+
+
+@pytest.mark.parametrize("from_behind", [False, True])
+def test_plate_going_behind_a_pillar_or_coming_from_it_is_never_a_fragment(from_behind):
+    photo = still(PLATE)
+
+    def passing(time_s):
+        image = shifted(photo, -100 - 100 * (2.5 - time_s if from_behind else time_s), -100)
+        return cv2.rectangle(image, (200, 0), (360, 576), (90, 95, 100), -1)
+
+    assert Camera().play(passing, 2.5).finish().story == one_pass()
+
+
+@pytest.mark.parametrize("name", ["CAM 01", "GATE 2", "IPC4521", "AB12 CDE"])
+@pytest.mark.parametrize(("paper", "ink"), [(None, 255), (0, 255), (255, 0)])
+def test_ticking_clock_and_camera_name_make_no_pass(name, paper, ink):
+    def captioned(time_s):
+        image = EMPTY(0)
+        for text, (x, y) in {
+            f"2031-04-17 18:42:{int(time_s):02}": (20, 40),
+            name: (540, 550),
+        }.items():
+            (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.8, 2)
+            if paper is not None:
+                cv2.rectangle(image, (x - 6, y - height), (x + width + 6, y + 6), (paper,) * 3, -1)
+            cv2.putText(image, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.8, (ink,) * 3, 2)
+        return image
+
+    assert Camera(fps=10).play(captioned, 8).finish().story == []
+
+
+def test_car_that_drives_up_and_stops_where_captions_go_is_a_pass():
+    scene = Scene([Vehicle(PLATE, ((0, 20), (2, 10.6), (9, 10.6)))])
+    assert Camera().play(scene.frame, 5).story == [f"seen {PLATE}"]
+
+
+@pytest.mark.parametrize("speed_px_s", [250, 700])
+def test_combed_plate_of_an_interlaced_camera_is_read(speed_px_s):
+    draw = crossing(speed_px_s=speed_px_s)
+
+    def interlaced(time_s):
+        image = draw(time_s)
+        image[1::2] = draw(time_s + 1 / 50)[1::2]
+        return image
+
+    assert Camera().play(interlaced, 3).finish().story == one_pass()
+
+
+@pytest.mark.parametrize("stated_aspect", [1024 / 720, 1])
+def test_wide_picture_squeezed_into_720x576_is_read_whether_or_not_it_says_so(stated_aspect):
+    scene = Scene([drive_by(PLATE)], (1024, 576))
+
+    def squeezed(time_s):
+        return cv2.resize(scene.frame(time_s), (720, 576), interpolation=cv2.INTER_AREA)
+
+    camera = Camera(pixel_aspect=stated_aspect).play(squeezed, 4).finish()
+    assert camera.story == one_pass()
+    assert camera.events(EventType.SEEN)[0].pictures.frame.shape[1] == round(720 * stated_aspect)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 200), (200, 3), (31, 33)])
+def test_tiny_frames_do_no_harm(size):
+    rng = np.random.default_rng(0)
+    camera = Camera().play(lambda _: rng.integers(0, 255, (*size, 3), np.uint8), 1).finish()
+    assert camera.story == []

@@ -24,6 +24,7 @@ _DATE_FIELDS: tuple[Field, ...] = ("valid_from", "valid_until")
 class Imported:
     entries: list[Entry]
     ignored_columns: list[str]
+    unknown_cameras: list[str]
 
 
 def read_csv(
@@ -35,7 +36,11 @@ def read_csv(
         raise ListError("the file holds no plates")
     written_dates = (table.cell(row, field) for row in table.rows for field in _DATE_FIELDS)
     dates = replace(dates, order=dates.order or evident_order(written_dates))
-    return Imported(_entries(table, dates, cameras), table.ignored_headings)
+    entries = _entries(table, dates, cameras)
+    named = {camera for entry in entries for camera in entry.cameras}
+    known = {camera.casefold() for camera in cameras}
+    unknown = sorted(camera for camera in named if camera.casefold() not in known)
+    return Imported(entries, table.ignored_headings, unknown[:_FAULTS_SHOWN])
 
 
 def _decode(data: bytes, encoding: str) -> str:

@@ -1,0 +1,47 @@
+"""Serves the pages, under a policy that lets them load nothing from elsewhere."""
+
+import mimetypes
+from functools import partial
+from pathlib import Path
+
+from fastapi import FastAPI
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
+
+_FOLDER = Path(__file__).with_name("static")
+_PAGES = {"/": "index.html", "/docs": "docs.html"}
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self' data:",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'self'",
+    # The browser then refuses to parse any string as markup, so users' text stays text.
+    "require-trusted-types-for 'script'",
+)
+_HEADERS = {"Content-Security-Policy": "; ".join(_POLICY), "Cache-Control": "no-cache"}
+
+
+class _Files(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_HEADERS)
+        return response
+
+
+def mount(app: FastAPI) -> None:
+    # Windows' registry may call scripts plain text, which browsers refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
+    files = _Files(directory=_FOLDER)
+
+    async def page(name: str, request: Request) -> Response:
+        return await files.get_response(name, request.scope)
+
+    for path, name in _PAGES.items():
+        app.add_route(path, partial(page, name), include_in_schema=False)
+    app.mount("/assets", files)

@@ -1,0 +1,30 @@
+// While they are edited, zones and masks are one list of `{ kind, name, polygon }`.
+
+export const areasOf = ({ zones, masks }) =>
+  structuredClone([
+    ...zones.map((zone) => ({ kind: "zone", ...zone })),
+    ...masks.map((polygon) => ({ kind: "mask", polygon })),
+  ]);
+
+export function viewOf(areas) {
+  const ofKind = (wanted) => areas.filter(({ kind }) => kind === wanted);
+  return {
+    zones: ofKind("zone").map(({ name, polygon }) => ({ name, polygon })),
+    masks: ofKind("mask").map(({ polygon }) => polygon),
+  };
+}
+
+export function freeZoneName(areas, number = 1) {
+  const name = `Zone ${number}`;
+  return areas.some((area) => area.name === name) ? freeZoneName(areas, number + 1) : name;
+}
+
+/** The lines for the camera's table in the settings file. */
+export function asToml({ zones, masks }) {
+  const points = (polygon) => JSON.stringify(polygon).replaceAll(",", ", ");
+  const array = (lines) =>
+    lines.length ? `[\n${lines.map((line) => `  ${line},\n`).join("")}]` : "[]";
+  const zone = ({ name, polygon }) =>
+    `{ name = ${JSON.stringify(name)}, polygon = ${points(polygon)} }`;
+  return `zones = ${array(zones.map(zone))}\nmasks = ${array(masks.map(points))}`;
+}

@@ -1,0 +1,92 @@
+"""Recognises uploaded pictures, within limits that protect memory and the cameras."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response, UploadFile
+from fastapi.routing import APIRoute
+
+from app.api.access import require_recognition_access
+from app.api.errors import refusals
+from app.cameras.pool import MAX_UPLOADS
+from app.images import decode_image
+from app.recognition import Recognition, recognize_timed
+from app.service.service import Service
+from pipeline.recognizer import Recognizer
+
+MAX_UPLOAD_BYTES = 32 * 2**20
+UPLOAD_TIMEOUT_S = 120
+
+
+class Uploads:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._admitted = 0
+        self.recognised = 0
+        self.refused = 0
+
+    @contextmanager
+    def admit(self) -> Iterator[None]:
+        """An upload that finds every place taken is refused before its body is read."""
+        if self._admitted >= MAX_UPLOADS:
+            self.refused += 1
+            detail = f"{MAX_UPLOADS} pictures are waiting already"
+            raise HTTPException(429, detail, headers={"Retry-After": "1"})
+        self._admitted += 1
+        try:
+            yield
+        finally:
+            self._admitted -= 1
+
+    async def recognize(
+        self, file: UploadFile, recognizer: Recognizer | None = None
+    ) -> Recognition:
+        job = partial(_decode_and_recognize, file, recognizer or self._service.recognizer)
+        found = await asyncio.wrap_future(self._service.pool.submit(job))
+        self.recognised += 1
+        return found
+
+
+def _decode_and_recognize(file: UploadFile, recognizer: Recognizer) -> Recognition:
+    name = file.filename or "image"
+    return recognize_timed(recognizer.recognize, decode_image(file.file.read(), name), name)
+
+
+async def _uploads(request: Request) -> Uploads:
+    uploads: Uploads = request.app.state.uploads
+    return uploads
+
+
+UploadsDep = Annotated[Uploads, Depends(_uploads)]
+
+
+class _UploadRoute(APIRoute):
+    """FastAPI reads a form before it runs dependencies, so these checks can't be one."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def checked(request: Request) -> Response:
+            require_recognition_access(request)
+            try:
+                with (await _uploads(request)).admit():
+                    async with asyncio.timeout(UPLOAD_TIMEOUT_S):
+                        return await handle(request)
+            except TimeoutError:
+                raise HTTPException(408, f"took more than {UPLOAD_TIMEOUT_S} seconds") from None
+
+        return checked
+
+
+def recognition_router(tag: str) -> APIRouter:
+    """A router whose routes take one picture, with the access rules and limits of uploads."""
+    return APIRouter(
+        tags=[tag],
+        route_class=_UploadRoute,
+        max_body_size=MAX_UPLOAD_BYTES,
+        form_limits={"max_files": 2, "max_fields": 64, "max_part_size": 16 * 2**10},
+        responses=refusals(400, 401, 413, 422, 429),
+    )

@@ -1,0 +1,108 @@
+"""The listening socket, and the HTTP server on it."""
+
+import asyncio
+import os
+import socket
+import ssl
+from dataclasses import dataclass
+from ipaddress import ip_address
+from typing import Self
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from app.errors import UsageError
+from app.settings.server import ServerSettings
+from pipeline.errors import PlatewatchError
+
+STOP_GRACE_S = 1
+DEAD_PEER_S = 120
+MAX_CLIENT_MESSAGE_BYTES = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Listener:
+    """Opened before anything else, so that a wrong address or certificate fails at once."""
+
+    socket: socket.socket
+    tls: ssl.SSLContext | None
+
+    @classmethod
+    def open(cls, settings: ServerSettings) -> Self:
+        tls = _tls_context(settings)
+        return cls(_listen(settings.host.strip("[]"), settings.port), tls)
+
+    def close(self) -> None:
+        self.socket.close()
+
+    @property
+    def on_loopback(self) -> bool:
+        return ip_address(self.socket.getsockname()[0]).is_loopback
+
+    @property
+    def url(self) -> str:
+        host, port = self.socket.getsockname()[:2]
+        return f"{'https' if self.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+class HttpServer(uvicorn.Server):
+    def __init__(self, app: ASGIApp, listener: Listener) -> None:
+        tls = listener.tls
+        config = uvicorn.Config(
+            app,
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ssl_context_factory=(lambda *_: tls) if tls else None,
+            ws_max_size=MAX_CLIENT_MESSAGE_BYTES,
+            ws_per_message_deflate=False,  # or each event is compressed once a subscriber
+            timeout_graceful_shutdown=5 * STOP_GRACE_S,
+        )
+        super().__init__(config)
+        self._listener = listener
+        self.url = listener.url
+
+    def serve_until_stopped(self) -> None:
+        self.run([self._listener.socket])
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(STOP_GRACE_S, self._drop_connections)
+        await super().shutdown(sockets)
+
+    def _drop_connections(self) -> None:
+        """A polite close waits for the peer to read, and a stalled one never does."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
+        listening = socket.create_server(address, family=family, dualstack_ipv6=host == "::")
+    except (socket.gaierror, UnicodeError):
+        raise UsageError(f"can't listen on {host!r}: no such address") from None
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise PlatewatchError(f"can't listen on {host}:{port}: {cause}") from error
+    # Each connection inherits these. The second frees one whose peer has stopped reading.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * DEAD_PEER_S)
+    return listening
+
+
+def _tls_context(settings: ServerSettings) -> ssl.SSLContext | None:
+    if not settings.tls_certificate:
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    for path in filter(None, [settings.tls_certificate, settings.tls_key]):
+        if not os.access(path, os.R_OK):
+            raise UsageError(f"{path}: no such file, or no permission to read it")
+    try:
+        context.load_cert_chain(settings.tls_certificate, settings.tls_key, password="")
+    except OSError as error:
+        cause = "not a PEM certificate with its own, unencrypted key"
+        raise UsageError(f"{settings.tls_certificate}: {cause}") from error
+    return context

@@ -1,0 +1,45 @@
+"""The whole service behind its HTTP server, from opening the socket to the last stored pass."""
+
+import logging
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+
+from app.api.factory import create_app
+from app.api.tokens import Tokens
+from app.service.listener import HttpServer, Listener
+from app.service.logs import configure_logging
+from app.service.service import Service, open_service
+from app.settings.cameras import CameraConfig
+from app.settings.root import Settings
+
+TOKEN_FILE = "token"
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def open_server(
+    settings: Settings, cameras: Sequence[CameraConfig] = ()
+) -> Iterator[tuple[HttpServer, Service]]:
+    with closing(Listener.open(settings)) as listener, open_service(settings, cameras) as service:
+        tokens = Tokens.of(settings, settings.data_dir / TOKEN_FILE, listener.on_loopback)
+        yield HttpServer(create_app(service, tokens), listener), service
+
+
+def serve_until_signalled(settings: Settings, cameras: Sequence[CameraConfig]) -> None:
+    """Ctrl-C and SIGTERM both stop it in good order."""
+    configure_logging(settings)
+    _stop_on_signals()
+    with suppress(KeyboardInterrupt), open_server(settings, cameras) as (server, service):
+        _stop_on_signals()  # again, as Ray sets its own handler
+        logger.info("Passes are kept in %s", service.store.database.name)
+        logger.info("Listening on %s", server.url)
+        server.serve_until_stopped()
+    logger.info("Stopped")
+
+
+def _stop_on_signals() -> None:
+    """Uvicorn raises the signal again once it has stopped, which by default would kill us."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)

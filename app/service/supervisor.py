@@ -1,0 +1,120 @@
+"""Keeps the fleet in step with the roster. Of the processes on a database, one runs each camera."""
+
+import logging
+import threading
+import time
+from uuid import UUID
+
+from app.cameras.fleet import Fleet
+from app.cameras.messages import CameraState, CameraStatus
+from app.service.reports import exchange_reports
+from app.service.roster import Camera, Origin, Roster
+from app.storage.errors import StoreError
+from app.storage.recorder import Recorder
+from app.storage.store import Store
+from pipeline.errors import PlatewatchError
+
+INTERVAL_S = 2
+RETAKE_S = 8
+"""After the database was away, each process has this long to take its own cameras back."""
+RESTART_S = 60
+"""On a shared database, a pass with no camera may belong to a process that is restarting."""
+
+logger = logging.getLogger(__name__)
+
+
+class Supervisor:
+    def __init__(self, roster: Roster, fleet: Fleet, store: Store, recorder: Recorder) -> None:
+        self._roster = roster
+        self._fleet = fleet
+        self._store = store
+        self._recorder = recorder
+        self._running: dict[str, Camera] = {}
+        self._not_here: dict[str, CameraStatus] = {}
+        self._ended: set[UUID] = set()
+        self._take_after_s = 0.0
+        self._syncing = threading.Lock()
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
+
+    def start(self) -> None:
+        self._roster.on_change = self.sync
+        self.sync()
+        self._thread.start()
+
+    def stop(self) -> None:
+        """The cameras run on until the fleet is closed."""
+        self._stopped.set()
+        self._thread.join()
+
+    def statuses(self) -> dict[str, CameraStatus]:
+        """By id, wherever each camera runs. It never waits for the database."""
+        return self._not_here | self._fleet.statuses()
+
+    def sync(self) -> None:
+        with self._syncing:
+            try:
+                self._sync()
+            except StoreError:  # the cameras run on, and the recorder queues their passes
+                self._take_after_s = time.monotonic() + RETAKE_S
+
+    def _run(self) -> None:
+        while not self._stopped.wait(INTERVAL_S):
+            try:
+                self.sync()
+            except Exception:
+                logger.exception("Could not start or stop a camera")
+
+    def _sync(self) -> None:
+        cameras = {camera.id: camera for camera in self._roster.own()}
+        for id in self._running.keys() - cameras.keys():
+            self._give_up(id)
+        idle = {id: status for id, camera in cameras.items() if (status := self._keep(camera))}
+        self._end_passes_with_no_camera(known=set(cameras))
+        if self._store.database.is_shared:
+            idle |= exchange_reports(self._store, self._running, self._fleet.statuses())
+        self._not_here = idle
+
+    def _keep(self, camera: Camera) -> CameraStatus | None:
+        """Run the camera as it is now set up, or else say how it stands."""
+        name = camera.config.name
+        try:
+            if camera.origin == Origin.STORED:
+                self._roster.check_stored(camera.config)
+        except PlatewatchError as error:
+            self._give_up(camera.id)
+            return CameraStatus(name, CameraState.OFFLINE, str(error))
+        may_ask = camera.id in self._running or time.monotonic() >= self._take_after_s
+        if not (may_ask and self._store.database.hold_lease(_lease(camera.id))):
+            self._give_up(camera.id)
+            return CameraStatus(name)
+        if self._running.get(camera.id) != camera:
+            still_open = self._store.passes.still_open()
+            resumed = [pass_.as_pass() for pass_ in still_open if pass_.camera_id == camera.id]
+            self._fleet.start(camera.id, camera.config, resumed)
+            self._running[camera.id] = camera
+        return None
+
+    def _give_up(self, id: str) -> None:
+        if self._running.pop(id, None):
+            self._fleet.stop(id)
+            self._store.database.release_lease(_lease(id))
+
+    def _end_passes_with_no_camera(self, known: set[str]) -> None:
+        database = self._store.database
+        cutoff_s = time.time() - RESTART_S if database.is_shared else float("inf")
+        orphans = [
+            pass_
+            for pass_ in self._store.passes.still_open()
+            if pass_.camera_id not in known and pass_.last_seen.timestamp() < cutoff_s
+        ]
+        self._ended &= {pass_.id for pass_ in orphans}  # on a full disk, an ended one stays open
+        for pass_ in orphans:
+            if pass_.id not in self._ended and database.hold_lease(_lease(pass_.camera_id)):
+                self._recorder.end(pass_)
+                self._ended.add(pass_.id)
+                database.release_lease(_lease(pass_.camera_id))
+
+
+def _lease(camera_id: str) -> str:
+    return f"camera:{camera_id}"

@@ -1,5 +1,6 @@
-"""The cameras that were added over HTTP, passwords and all."""
+"""The cameras that were added over HTTP, passwords and all, and what is noted of any camera."""
 
+from collections.abc import Mapping
 from uuid import uuid4
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -7,7 +8,10 @@ from sqlalchemy import Connection, delete, insert, select, update
 from app.settings.cameras import CameraConfig
 from app.storage.database import Database, Scope
 from app.storage.errors import NameTakenError
-from app.storage.tables import cameras
+from app.storage.rows import Values
+from app.storage.tables import camera_reports, camera_views, cameras
+
+KEEP_REPORTS_S = 3600
 
 
 class Cameras:
@@ -40,6 +44,31 @@ class Cameras:
             removed = connection.execute(delete(cameras).filter_by(id=id)).rowcount
         self._database.scrub()
         return bool(removed)
+
+    def views(self) -> dict[str, Values]:
+        with self._database.read() as connection:
+            return {id: view for id, view in connection.execute(select(camera_views))}
+
+    def set_view(self, camera_id: str, view: Values) -> None:
+        with self._database.write(Scope.CAMERAS) as connection:
+            connection.execute(delete(camera_views).filter_by(camera_id=camera_id))
+            connection.execute(insert(camera_views).values(camera_id=camera_id, view=view))
+
+    def report(self, reports: Mapping[str, Values]) -> None:
+        """Tell the other processes how these cameras are, by id."""
+        with self._database.write(Scope.CAMERAS) as connection:
+            now_us = self._database.now_us(connection)
+            stale = camera_reports.c.reported_at_us < now_us - KEEP_REPORTS_S * 1_000_000
+            replaced = camera_reports.c.camera_id.in_(reports)
+            connection.execute(delete(camera_reports).where(stale | replaced))
+            if rows := [{"camera_id": id, "report": report} for id, report in reports.items()]:
+                connection.execute(insert(camera_reports).values(reported_at_us=now_us), rows)
+
+    def reports(self, max_age_s: float) -> dict[str, Values]:
+        with self._database.read() as connection:
+            since_us = self._database.now_us(connection) - round(max_age_s * 1e6)
+            fresh = select(camera_reports).where(camera_reports.c.reported_at_us >= since_us)
+            return {row.camera_id: row.report for row in connection.execute(fresh)}
 
 
 def _check_name_is_free(connection: Connection, name: str, id: str) -> None:

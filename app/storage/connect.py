@@ -15,7 +15,7 @@ from app.storage.database import Database
 from app.storage.postgres import Postgres
 from app.storage.sqlite import FILE_NAME, Sqlite
 
-_PASSWORD = re.compile(r"^(\w[\w+]*://[^:/]*:)(.*)(?=@)", re.DOTALL)
+_PASSWORDS = (r"([?&]password=)([^&]*)", r"^([\w+]+://[^:/]*:)(.*)(?=@)")
 
 
 def find_database(settings: StorageSettings) -> Database:
@@ -47,8 +47,9 @@ def open_database(settings: StorageSettings) -> Database:
 
 def _parse(text: str) -> URL:
     # Left as it is, the end of a password with an @ in it would be shown as the host's name.
-    encoded = _PASSWORD.sub(lambda url: url[1] + quote(unquote(url[2]), safe=""), text.strip())
+    for password in _PASSWORDS:
+        text = re.sub(password, lambda found: found[1] + quote(unquote(found[2]), ""), text.strip())
     try:
-        return make_url(encoded)
+        return make_url(text)
     except (ArgumentError, ValueError):
         raise UsageError("the database is not a URL like postgresql://USER:PW@HOST/NAME") from None

@@ -31,6 +31,9 @@ class Room(StrEnum):
 
 
 class Database(ABC):
+    is_shared: bool
+    """Whether other processes may be writing to it."""
+
     def __init__(self, name: str, url: URL, **engine_options: Any) -> None:
         self.name = name
         """Fit for messages: it holds no password."""
@@ -80,6 +83,10 @@ class Database(ABC):
 
     @abstractmethod
     def _kind_of(self, error: DBAPIError) -> type[StoreError]: ...
+
+    @abstractmethod
+    def now_us(self, connection: Connection) -> int:
+        """By a clock on which all its processes agree."""
 
     @abstractmethod
     def room(self) -> Room: ...

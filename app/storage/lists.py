@@ -120,6 +120,18 @@ class Lists:
                 connection.execute(delete(list_entries).where(list_entries.c.id.in_(page)))
             _insert(connection, rows)
 
+    def rename_camera(self, old: str, new: str) -> None:
+        """In the entries that name it, so that they go on matching there."""
+        limited = select(list_entries.c["id", "cameras"]).where(list_entries.c.cameras.is_not(None))
+        with self._database.write(Scope.LISTS) as connection:
+            changes = []
+            for id, cameras in connection.execute(limited).all():
+                renamed = [new if name.casefold() == old.casefold() else name for name in cameras]
+                if renamed != cameras:
+                    changes.append({"entry": id, "cameras": renamed})
+            if changes:
+                connection.execute(update(list_entries).filter_by(id=bindparam("entry")), changes)
+
     def entries_with_keys(self, keys: Collection[str]) -> list[ListedEntry]:
         with self._database.read() as connection:
             rows = connection.execute(_WITH_KEYS, {"keys": list(keys)})

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import URL, BigInteger, Connection, event, func, literal, select
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
+from app.storage.columns import to_microseconds
 from app.storage.database import Database, Room, Scope
 from app.storage.errors import StoreError, StoreFullError, StoreUnavailableError
 
@@ -37,6 +38,8 @@ _SESSION_OPTIONS = """
 
 
 class Postgres(Database):
+    is_shared = True
+
     def __init__(self, url: URL) -> None:
         super().__init__(
             "PostgreSQL",
@@ -81,6 +84,9 @@ class Postgres(Database):
             return StoreUnavailableError
         return StoreError
 
+    def now_us(self, connection: Connection) -> int:
+        return to_microseconds(connection.execute(select(func.now())).scalar_one())
+
     def room(self) -> Room:
         """The server does not tell. A write that finds no room raises `StoreFullError`."""
         return Room.AMPLE
@@ -114,6 +120,15 @@ class Postgres(Database):
                         on_announcement()
             finally:
                 connection.invalidate()
+
+    def has_listeners(self) -> bool:
+        """Whether a service is running on this database."""
+        listeners = f"""
+            SELECT count(*) FROM pg_stat_activity
+            WHERE datname = current_database() AND query = 'LISTEN {CHANNEL}'
+        """
+        with self.read() as connection:
+            return bool(connection.exec_driver_sql(listeners).scalar())
 
     def hold_lease(self, name: str) -> bool:
         with self._lease_session() as connection:

@@ -88,17 +88,25 @@ class Recorder:
 
     def _run(self) -> None:
         while not self._stopped.is_set():
-            messages = self._backlog.oldest(IDLE_S)
             try:
-                self._record([self._report(message) for message in messages])
+                self._take(self._backlog.oldest(IDLE_S))
             except StoreUnavailableError as error:
                 self._note(self._room, str(error))
                 self._stopped.wait(RETRY_S)
-                continue
-            except Exception:
-                logger.exception("Lost %d messages from the cameras", len(messages))
-                self._backlog.messages_dropped += len(messages)
-            self._backlog.done(len(messages))
+
+    def _take(self, messages: Sequence[PassMessage]) -> None:
+        try:
+            self._record([self._report(message) for message in messages])
+        except StoreUnavailableError:
+            raise
+        except Exception:
+            if len(messages) > 1:  # so that a faulty one costs no other
+                for message in messages:
+                    self._take([message])
+                return
+            logger.exception("The recorder failed")
+            self._backlog.messages_dropped += len(messages)
+        self._backlog.done(len(messages))
 
     def _report(self, message: PassMessage) -> Report:
         seen = message.pass_

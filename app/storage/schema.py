@@ -6,6 +6,7 @@ from sqlalchemy import Connection, column, inspect, select, table
 
 from app.storage.database import Database, Scope
 from app.storage.errors import StoreError
+from app.storage.sqlite import Sqlite
 
 FORMAT_VERSION = "1"
 VERSION_TABLE = "platewatch_version"
@@ -24,11 +25,29 @@ def upgrade(database: Database) -> None:
         if stored_version(connection) == FORMAT_VERSION:
             return
     with database.write(Scope.PASSES) as connection:
-        refuse_newer(database, stored_version(connection))
+        _refuse_newer(database, stored_version(connection))
         _migrate(connection)
 
 
-def refuse_newer(database: Database, version: str | None) -> None:
+def check_is_store(database: Database) -> str:
+    """Returns its format's version. Unlike `upgrade`, it makes nothing."""
+    version = None
+    if not isinstance(database, Sqlite) or database.path.is_file():
+        with database.read() as connection:
+            version = stored_version(connection)
+    if version is None:
+        raise StoreError(f"{database.name}: there is no store here")
+    return version
+
+
+def check_is_current(database: Database) -> None:
+    version = check_is_store(database)
+    _refuse_newer(database, version)
+    if version != FORMAT_VERSION:
+        raise StoreError(f"{database.name} has an older format, which `platewatch serve` upgrades")
+
+
+def _refuse_newer(database: Database, version: str | None) -> None:
     if version and int(version) > int(FORMAT_VERSION):
         raise StoreError(
             f"{database.name} was written by a newer release (format {version}, and this one "

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -31,6 +32,8 @@ _PRAGMAS = """
 
 
 class Sqlite(Database):
+    is_shared = False
+
     def __init__(self, path: Path) -> None:
         """Enough for reading. A process that writes calls `claim` first."""
         url = URL.create("sqlite", database=str(path))
@@ -75,6 +78,9 @@ class Sqlite(Database):
         primary_code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
         kinds = {sqlite3.SQLITE_FULL: StoreFullError, sqlite3.SQLITE_BUSY: StoreUnavailableError}
         return kinds.get(primary_code, StoreError)
+
+    def now_us(self, connection: Connection) -> int:
+        return time.time_ns() // 1000
 
     def room(self) -> Room:
         disk = shutil.disk_usage(self.path.parent)

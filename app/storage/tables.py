@@ -123,6 +123,23 @@ cameras = Table(
     Column("config", JSON, nullable=False),
 )
 
+# What was drawn for cameras that come from the command line.
+camera_views = Table(
+    "camera_views",
+    metadata,
+    Column("camera_id", AnyText, primary_key=True),
+    Column("view", JSON, nullable=False),
+)
+
+# How processes that share a database tell each other of their cameras' health.
+camera_reports = Table(
+    "camera_reports",
+    metadata,
+    Column("camera_id", AnyText, primary_key=True),
+    Column("reported_at_us", Int64, nullable=False),
+    Column("report", JSON, nullable=False),
+)
+
 bookmarks = Table(
     "bookmarks",
     metadata,

@@ -83,7 +83,7 @@ def _news(reports: Sequence[Report], latest: dict[UUID, StoredPass]) -> list[Rep
     for report in reports:
         known = latest.get(report.pass_.id)
         if known is None or (known.is_open and report.type != EventType.SEEN):
-            news.append(replace(report, pass_=_carried_on(known, report)) if known else report)
+            news.append(replace(report, pass_=_carried_on(known or report.pass_, report)))
             latest[report.pass_.id] = news[-1].pass_
     return news
 

@@ -1,0 +1,29 @@
+"""`platewatch move`."""
+
+from contextlib import closing
+
+from app.cli.console import progress_bar
+from app.cli.options import ConfigOption, DatabaseOption, DataDirOption
+
+
+def move(
+    config: ConfigOption = None, data_dir: DataDirOption = None, database: DatabaseOption = None
+) -> None:
+    """Move the store in --data-dir to an empty PostgreSQL --database, whole."""
+    from app.settings.load import load_settings
+    from app.storage import transfer
+    from app.storage.connect import find_database
+    from app.storage.sqlite import FILE_NAME, Sqlite
+
+    settings = load_settings(config, data_dir=data_dir, database=database)
+    source, target = Sqlite(settings.data_dir / FILE_NAME), find_database(settings)
+    with closing(source), closing(target), progress_bar() as bar:
+        task = bar.add_task("Moving", total=None)
+        rows = transfer.move(
+            source, target, lambda done, total: bar.update(task, completed=done, total=total)
+        )
+    print(
+        f"Moved to PostgreSQL. Passes: {rows['passes']:,}, events: {rows['events']:,}, "
+        f"lists: {rows['lists']:,}, cameras: {rows['cameras']:,}."
+    )
+    print(f"{source.path} is unchanged. Delete it once the service runs well on PostgreSQL.")

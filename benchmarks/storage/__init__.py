@@ -1,0 +1,1 @@
+"""The store: searches, writes, and crashes."""

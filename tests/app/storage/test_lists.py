@@ -1,0 +1,67 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from app.lists.entries import Entry, PlateList
+from app.storage.errors import NameTakenError, NoSuchListError
+
+
+def plates(listed):
+    return [item.entry.plate for item in listed]
+
+
+def test_a_list_has_one_name_in_any_case_and_takes_its_entries_with_it(store):
+    store.lists.create("Gäste")
+    with pytest.raises(NameTakenError, match="Gäste"):
+        store.lists.create("GÄSTE")
+    assert store.lists.add("gäste", Entry("A1")).list == "Gäste"
+    assert store.lists.all() == [store.lists.get("GÄSTE")] == [PlateList("Gäste", False, 1)]
+    assert store.lists.delete("gäste")
+    assert store.lists.entries_with_keys(["A1"]) == store.lists.all() == []
+    with pytest.raises(NoSuchListError):
+        store.lists.add("Gäste", Entry("A1"))
+
+
+def test_an_entry_is_kept_whole_and_changed_only_through_its_own_list(store):
+    store.lists.create("a")
+    store.lists.create("b")
+    times = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, tzinfo=UTC)
+    added = store.lists.add("a", Entry("AO1", "Ünal 100%", *times, cameras=("gate",)))
+    assert store.lists.entries_with_keys(["A01"]) == [added]
+    assert store.lists.entries("a", "üNAL") == store.lists.entries("a", "o-i") == [added]
+    assert store.lists.entries("a", "_") == []
+    assert store.lists.update("b", added.id, Entry("B2")) is None
+    assert not store.lists.remove("b", added.id) and not store.lists.remove("a", 2**70)
+    assert [store.lists.update("a", added.id, Entry("B2"))] == store.lists.entries("a")
+    assert store.lists.remove("a", added.id)
+    assert store.lists.add("a", Entry("C3")).id > added.id
+
+
+def test_an_import_replaces_the_same_plates_or_all(store, monkeypatch):
+    monkeypatch.setattr("app.storage.lists.PAGE_SIZE", 2)
+    store.lists.create("a")
+    store.lists.put("a", map(Entry, ["AO", "B", "C", "D"]), replace_all=False)
+    store.lists.put("a", map(Entry, ["A0", "A0", "C", "D"]), replace_all=False)
+    assert plates(store.lists.iter_entries("a")) == ["B", "A0", "A0", "C", "D"]
+    newest = store.lists.entries("a", limit=2)
+    assert plates(store.lists.entries("a", limit=9, after_id=newest[-1].id)) == ["A0", "A0", "B"]
+    store.lists.put("a", [Entry("E")], replace_all=True)
+    assert plates(store.lists.iter_entries("a")) == ["E"]
+
+
+def test_entries_follow_a_renamed_camera(store):
+    store.lists.create("a")
+    store.lists.put("a", [Entry("A", cameras=("Gate", "yard")), Entry("B")], replace_all=True)
+    store.lists.rename_camera("gate", "north")
+    assert [item.entry.cameras for item in store.lists.iter_entries("a")] == [("north", "yard"), ()]
+
+
+def test_the_revision_shows_each_new_key_for_near_matches(store):
+    store.lists.create("a")
+    store.lists.add("a", Entry("A"))
+    assert (store.lists.near_revision(), list(store.lists.near_keys())) == (0, [])
+    store.lists.set_near_matches("a", True)
+    added = store.lists.add("a", Entry("B"))
+    store.lists.update("a", added.id, Entry("C"))
+    store.lists.put("a", [Entry("D")], replace_all=False)
+    assert (store.lists.near_revision(), sorted(store.lists.near_keys())) == (4, ["A", "C", "D"])

@@ -67,6 +67,7 @@ class TargetConfig(Section):
     max_age_s: float | None = Field(
         default=None,
         ge=0,
+        le=10**8,
         description="Skip and count older events; 0 skips none. Unset, it is 30 for a target with "
         "`lists` and for Home Assistant's event entity, and others skip none.",
     )

@@ -1,0 +1,1 @@
+"""Sends the event log to webhooks and an MQTT broker."""

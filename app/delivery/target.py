@@ -1,0 +1,61 @@
+"""What the delivery loop asks of a webhook or a broker."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal, Protocol
+
+from app.api.shapes import EventShape
+from app.settings.delivery import GATE_MAX_AGE_S, TargetConfig
+from app.storage.records import Event
+from pipeline.video.passes import EventType
+
+TIMEOUT_S = 10
+
+
+class DeliveryError(Exception):
+    """A try failed. The message shows in health, so it holds no URL or secret."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parcel:
+    event: Event
+    picture: Callable[[Literal["plate", "frame"]], bytes | None]
+
+    @property
+    def id(self) -> str:
+        """The same on every try, in every process, and even for an event that was not stored."""
+        return f"{self.event.pass_.id}-{self.event.type}"
+
+    @property
+    def age_s(self) -> float:
+        """A `seen` ages from its frame's capture, so that a wait for the database counts too."""
+        is_seen = self.event.type == EventType.SEEN
+        happened = self.event.pass_.last_seen if is_seen else self.event.stored_at
+        return (datetime.now(UTC) - happened).total_seconds()
+
+    def shape(self) -> EventShape:
+        """As on the websocket, where `replayed` warns that an event is history."""
+        return EventShape.of(self.event, replayed=self.age_s > GATE_MAX_AGE_S)
+
+
+class Target(Protocol):
+    """Used by one thread. `tend` and `send` raise `DeliveryError`."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def config(self) -> TargetConfig: ...
+
+    @property
+    def may_open_a_gate(self) -> bool: ...
+
+    def tend(self) -> bool:
+        """Called before each event, and each second. True if it found the receiver reachable."""
+
+    def send(self, parcel: Parcel) -> bool:
+        """Returns once the receiver has it. False if a part was left out for being too old."""
+
+    def close(self) -> None:
+        """Drop any connection. The target may be used again."""

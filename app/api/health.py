@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.api.dependencies import ServiceDep
 from app.cameras.messages import CameraState, CameraStatus
-from app.delivery.deliveries import TargetHealth
+from app.delivery.health import TargetHealth
 from app.storage.database import Room
 from app.storage.recorder import RecorderHealth
 

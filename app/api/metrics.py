@@ -14,7 +14,7 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from app.api.live.hub import Hub
 from app.api.uploads import Uploads
 from app.cameras.messages import CameraState, CameraStatus
-from app.delivery.deliveries import TargetHealth
+from app.delivery.health import TargetHealth
 from app.service.service import Service
 from app.storage.database import Room
 from app.storage.recorder import RecorderHealth

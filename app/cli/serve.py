@@ -57,6 +57,4 @@ def _check_files(cameras: "list[CameraConfig]") -> None:
 
     for camera in cameras:
         if isinstance(camera.source, VideoFile) and not camera.source.path.exists():
-            raise PlatewatchError(
-                f"{camera.source}: no such file, and not an rtsp:// or http:// URL"
-            )
+            raise PlatewatchError(f"{camera.source}: no such file, and not a camera URL")

@@ -100,7 +100,7 @@ def grey_pictures():
 @contextmanager
 def running_service(folder, given=(), **settings):
     """`given` stands for the command line's cameras."""
-    defaults = {"data_dir": folder / "data", "port": 0, "workers": 1}
+    defaults = {"data_dir": folder / "data", "port": 0, "workers": 1, "engine": "classic"}
     with open_server(Settings(**defaults | settings), given) as (server, service):
         thread = threading.Thread(target=server.serve_until_stopped, name="http", daemon=True)
         thread.start()

@@ -30,7 +30,7 @@ def _entities(topics: Topics, camera: str) -> dict[str, dict[str, Any]]:
             "name": "Plate",
             "icon": "mdi:car",
             "state_topic": topics.of(camera, "trigger"),
-            "event_types": list(EventType),
+            "event_types": [EventType.SEEN, EventType.LEFT],
         },
         "last_plate": {
             "platform": "sensor",

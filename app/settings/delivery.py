@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -50,8 +51,9 @@ def _check_header_value(value: SecretStr) -> SecretStr:
 
 def _check_whole_password(url: AnyUrl) -> AnyUrl:
     """`mqtt://user:12/34@broker` parses, as port 12 of a host named `user`."""
-    if "@" in f"{url.path}{url.query}{url.fragment}":
-        raise ValueError("percent-encode the password, or give it as `password`")
+    has_odd_host = url.username is None and "." not in (url.host or ".")
+    if has_odd_host and re.match(r"[^/]*//[^/]*:\d+[/?#][^=]*@", str(url)):
+        raise ValueError("percent-encode the password, or else the `@` in the path")
     return url
 
 
@@ -74,7 +76,9 @@ class TargetConfig(Section):
 
 
 class WebhookConfig(TargetConfig):
-    url: Secret[HttpUrl] = Field(description="Where to POST. `user:password@` is sent as Basic.")
+    url: Secret[Annotated[HttpUrl, AfterValidator(_check_whole_password)]] = Field(
+        description="Where to POST. `user:password@` is sent as Basic."
+    )
     name: str = Field(
         default="",
         max_length=100,

@@ -1,0 +1,172 @@
+import re
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.cameras.messages import CameraState, CameraStatus, Jpegs
+from app.delivery.topics import safe_id
+from app.errors import UsageError
+from tests.app.delivery.mosquitto import PASSWORD, Mosquitto, Subscriber
+from tests.support.passes import PICTURES, left, record, seen
+from tests.support.waiting import free_port, wait_until
+
+pytestmark = pytest.mark.services
+
+GATE = CameraStatus("gate", CameraState.LIVE)
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture
+def subscriber(broker):
+    with Subscriber(broker) as running:
+        yield running
+
+
+def test_a_restart_of_the_broker_loses_and_reorders_nothing(store, delivering, broker, subscriber):
+    def seqs():
+        return list(dict.fromkeys(e["seq"] for e in subscriber.json("platewatch/gate/events")))
+
+    with delivering([GATE], mqtt={"url": broker.url}) as deliveries:
+        record(store, *(seen(f"BEFORE{number}") for number in range(100)))
+        subscriber.on("platewatch/gate/events", 1)
+        broker.stop()
+        record(store, *(seen(f"DURING{number}") for number in range(20)))
+        wait_until(lambda: deliveries.health()[0].state == "failing")
+        broker.start()
+        record(store, seen("AFTER"))
+        wait_until(lambda: 121 in seqs())
+        assert seqs() == list(range(1, 122))
+        subscriber.wait_for("platewatch/status", b"online")
+
+
+def test_one_plate_twice_triggers_twice_and_a_restart_never(store, delivering, broker, residents):
+    with delivering([GATE], mqtt={"url": broker.url}) as deliveries:
+        with Subscriber(broker) as before:
+            record(store, seen("AB12CDE"), seen("AB12CDE"))
+            triggers = before.json("platewatch/gate/trigger", 2)
+        assert [(t["plate"], t["lists"]) for t in triggers] == [("AB12CDE", ["residents"])] * 2
+        wait_until(lambda: deliveries.health()[0].delivered == 2)
+        broker.stop()
+        record(store, seen("STALE", time_s=time.time() - 31))
+        broker.start()
+        wait_until(lambda: deliveries.health()[0].skipped == 1)
+        with Subscriber(broker) as after:
+            record(store, seen("FRESH"))
+            assert [t["plate"] for t in after.json("platewatch/gate/trigger", 1)] == ["FRESH"]
+
+
+def test_a_stale_event_reaches_all_but_the_trigger(store, delivering, broker, subscriber):
+    with delivering([GATE], mqtt={"url": broker.url}):
+        record(store, seen("STALE", time_s=time.time() - 31), seen("FRESH"))
+        assert [t["plate"] for t in subscriber.json("platewatch/gate/trigger", 1)] == ["FRESH"]
+    events = subscriber.json("platewatch/gate/events")
+    assert [(e["plate"]["text"], "replayed" in e) for e in events] == [
+        ("STALE", True),
+        ("FRESH", False),
+    ]
+
+
+def test_home_assistant_finds_each_entity_fed_after_it_restarts(store, delivering, broker):
+    camera = CameraStatus("Tor 1 #+ü", CameraState.LIVE)
+    with delivering([camera], mqtt={"url": broker.url}), Subscriber(broker) as live:
+        car = seen(camera=camera.name)
+        record(store, car, left(car))
+        topic = f"homeassistant/device/platewatch_{safe_id(camera.name)}/config"
+        [config] = live.json(topic, 1)
+        entities = {entity["platform"]: entity for entity in config["components"].values()}
+        triggers = live.json(entities["event"]["state_topic"], 2)
+        assert [trigger["event_type"] for trigger in triggers] == entities["event"]["event_types"]
+        with Subscriber(broker) as restarted:
+            assert restarted.json(topic, 1) == [config]
+            assert restarted.json(entities["sensor"]["state_topic"], 1)[0]["plate"] == "AB12CDE"
+            restarted.wait_for(entities["image"]["image_topic"], PICTURES.frame)
+            for availability in config["availability"]:
+                restarted.wait_for(availability["topic"], b"online")
+    assert config["device"]["name"] == camera.name
+
+
+def test_availability_follows_the_cameras_and_the_service(delivering, broker, subscriber):
+    cameras = [GATE, CameraStatus("yard", CameraState.LIVE)]
+    with delivering(cameras, mqtt={"url": broker.url}):
+        subscriber.wait_for("platewatch/gate/availability", b"online")
+        cameras[0] = CameraStatus("gate", CameraState.OFFLINE)
+        subscriber.wait_for("platewatch/gate/availability", b"offline")
+    subscriber.wait_for("platewatch/status", b"offline")
+    subscriber.wait_for("platewatch/yard/availability", b"online")
+    with delivering([GATE], mqtt={"url": broker.url}):
+        subscriber.wait_for("platewatch/yard/availability", b"offline")
+
+
+def test_without_home_assistant_no_plate_is_retained(store, delivering, broker, subscriber):
+    with delivering([GATE], mqtt={"url": broker.url, "home_assistant": False, "topic": "a/b"}):
+        record(store, seen())
+        subscriber.on("a/b/gate/events", 1)
+    topics = {message.topic for message, _ in subscriber.messages}
+    assert topics == {"a/b/status", "a/b/gate/availability", "a/b/gate/events"}
+
+
+def test_a_wrong_password_is_named_but_not_shown(delivering, broker, caplog):
+    with delivering(mqtt={"url": broker.url, "password": "marker"}) as deliveries:
+        error = wait_until(lambda: deliveries.health()[0].error)
+    assert error == "the broker refused the connection: Not authorized"
+    assert "marker" not in caplog.text
+    assert PASSWORD not in caplog.text
+
+
+def test_an_event_that_the_access_rules_drop_is_not_counted_as_sent(tmp_path, store, delivering):
+    (tmp_path / "rules").write_text("user plates\ntopic platewatch/status\n")
+    with (
+        Mosquitto(tmp_path, f"acl_file {tmp_path / 'rules'}") as broker,
+        delivering(mqtt={"url": broker.url, "home_assistant": False}) as deliveries,
+    ):
+        record(store, seen())
+        assert "refused platewatch/gate/events" in wait_until(lambda: deliveries.health()[0].error)
+    assert (deliveries.health()[0].delivered, deliveries.health()[0].backlog) == (0, 1)
+
+
+def test_a_picture_too_large_for_the_broker_holds_no_event_back(tmp_path, store, delivering):
+    with (
+        Mosquitto(tmp_path, "max_packet_size 10000") as broker,
+        Subscriber(broker) as subscriber,
+        delivering([GATE], mqtt={"url": broker.url}),
+    ):
+        record(store, seen(pictures=Jpegs(b"plate", bytes(20_000))))
+        assert subscriber.json("platewatch/gate/trigger", 1)[0]["plate"] == "AB12CDE"
+
+
+def test_tls_checks_the_broker_and_shows_our_certificate(tmp_path, store, delivering, certificate):
+    port, picture = free_port(), bytes(range(256)) * 8000
+    files = [f"{key} {certificate}" for key in ("cafile", "certfile", "keyfile")]
+    lines = [
+        f"listener {port} 127.0.0.1",
+        *files,
+        "require_certificate true",
+        "max_packet_size 9999999",
+    ]
+    with Mosquitto(tmp_path, *lines) as broker, Subscriber(broker) as subscriber:
+        mqtt = {"url": f"mqtts://plates@127.0.0.1:{port}", "password": PASSWORD}
+        with delivering(mqtt=mqtt) as deliveries:
+            assert "CERTIFICATE_VERIFY_FAILED" in wait_until(lambda: deliveries.health()[0].error)
+        with delivering(mqtt=mqtt | {"ca_file": certificate, "client_certificate": certificate}):
+            record(store, seen(pictures=Jpegs(b"plate", picture)))
+            subscriber.wait_for("platewatch/gate/picture", picture)
+
+
+def test_a_missing_certificate_is_refused_at_the_start(tmp_path, delivering):
+    mqtt = {"url": "mqtts://127.0.0.1:1", "ca_file": tmp_path / "gone.pem"}
+    with pytest.raises(UsageError, match=r"gone\.pem: .*No such file"), delivering(mqtt=mqtt):
+        pass
+
+
+@given(st.sets(st.text("ab /+#_-ü湘", min_size=1, max_size=4), min_size=2))
+def test_camera_names_stay_apart_and_inside_one_topic_level(names):
+    ids = {safe_id(name) for name in names}
+    assert len(ids) == len(names)
+    assert all(re.fullmatch(r"[a-zA-Z0-9_-]+", id) for id in ids)

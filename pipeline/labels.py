@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, FiniteFloat, ValidationError
 
 from pipeline.alphabet import normalise
 from pipeline.errors import PlatewatchError
@@ -13,13 +13,14 @@ from pipeline.geometry import Box, Corners
 
 LABELS_FILE = "labels.jsonl"
 
-Point = tuple[float, float]
+Point = tuple[FiniteFloat, FiniteFloat]
+Length = Annotated[FiniteFloat, Field(gt=0)]
 PlateText = Annotated[str, AfterValidator(normalise)]
 Line = TypeVar("Line", bound=BaseModel)
 
 
 class LabelledPlate(BaseModel, frozen=True):
-    box: tuple[float, float, float, float] | None = None
+    box: tuple[FiniteFloat, FiniteFloat, Length, Length] | None = None
     """x, y, width and height, or None where the image is the plate."""
     corners: tuple[Point, Point, Point, Point] | None = None
     text: PlateText | None = None

@@ -108,7 +108,8 @@ def _fragment(batch: Batch) -> Tensor:
 
 
 def _run(network: nn.Module, images: Tensor) -> tuple[Tensor, Tensor]:
-    with torch.autocast(images.device.type, torch.bfloat16, enabled=images.is_cuda):
+    has_fast_halves = images.is_cuda or torch.cpu._is_avx512_bf16_supported()
+    with torch.autocast(images.device.type, torch.bfloat16, enabled=has_fast_halves):
         first, second = network(images)
     return first, second
 

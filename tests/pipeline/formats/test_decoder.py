@@ -1,0 +1,72 @@
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models.training.synthesis.numbers import number_of
+from pipeline.alphabet import ALPHABET, normalise
+from pipeline.formats.catalogue import shipped_formats
+from pipeline.formats.decoder import Decoder
+from tests.support.plates import reading
+
+
+@pytest.mark.parametrize(("letter", "digit"), ["O0", "I1", "D0", "B8"])
+def test_with_a_region_the_position_decides_between_look_alikes(letter, digit):
+    toward_digit, toward_letter = {letter: 0.3, digit: 0.7}, {letter: 0.7, digit: 0.3}
+    best, *_ = Decoder(["br"]).decode([reading(toward_digit, "BC12", toward_letter, "4")])
+    assert (best.text, best.region) == (f"{letter}BC12{digit}4", "br")
+
+
+def test_a_format_never_overrules_a_clear_character():
+    best, *_ = Decoder(["ru"]).decode([reading({"8": 0.998, "B": 0.002}, "123BC177")])
+    assert (best.text, best.region) == ("8123BC177", None)
+
+
+def test_a_format_chooses_between_divisions():
+    with_bolt, without = reading("A123BC177I", likelihood=0.6), reading("A123BC177", likelihood=0.4)
+    assert Decoder(["ru"]).decode([with_bolt, without])[0].text == "A123BC177"
+
+
+def test_doubt_between_twins_costs_no_confidence():
+    (only,) = Decoder().decode([reading("X", {"O": 0.6, "0": 0.4}, "X", {"I": 0.4, "1": 0.6})])
+    assert (only.text, only.confidence) == ("XOX1", pytest.approx(1, abs=1e-3))
+
+
+def test_a_format_cannot_make_a_doubtful_plate_sure():
+    assert Decoder(["ru"]).decode([reading("A123BC77", likelihood=0.2)])[0].confidence <= 0.2
+
+
+def test_a_users_own_format_is_used_and_reported():
+    decoder = Decoder(["depot"], {"Depot": ["Z###"]})
+    best, *_ = decoder.decode([reading({"2": 0.8, "Z": 0.2}, "123")])
+    assert (best.text, best.region) == ("Z123", "depot")
+
+
+def test_letters_of_a_learnt_alphabet_are_read():
+    assert Decoder().decode([reading("12Ж345", alphabet=ALPHABET + "Ж")])[0].text == "12Ж345"
+
+
+def test_no_reading_gives_no_candidate():
+    assert Decoder().decode([]) == ()
+
+
+@given(
+    st.sampled_from(sorted(shipped_formats())), st.sampled_from(["ru", "eu", "cn"]), st.integers()
+)
+def test_a_clear_plate_is_read_as_it_is_under_any_region(origin, region, seed):
+    text = normalise(number_of(origin, Random(seed)))
+    assert Decoder([region]).decode([reading(text)])[0].text == text
+
+
+@given(
+    st.lists(
+        st.dictionaries(st.sampled_from("08BO1I"), st.floats(0.01, 1), min_size=1),
+        min_size=1,
+        max_size=9,
+    )
+)
+def test_candidates_are_ranked_and_their_confidences_sum_to_at_most_the_likelihood(places):
+    confidences = [c.confidence for c in Decoder().decode([reading(*places, likelihood=0.9)])]
+    assert confidences == sorted(confidences, reverse=True)
+    assert 0 < sum(confidences) <= 0.9001

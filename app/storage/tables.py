@@ -20,7 +20,6 @@ metadata = MetaData(
     naming_convention={
         "pk": "%(table_name)s_key",
         "ix": "%(table_name)s_by_%(column_0_name)s",
-        "uq": "%(table_name)s_unique_%(column_0_name)s",
         "fk": "%(table_name)s_%(column_0_name)s_link",
     }
 )
@@ -36,7 +35,7 @@ passes = Table(
     "passes",
     metadata,
     Column("number", Int64, primary_key=True, autoincrement=False),  # in order of storing
-    Column("id", Uuid, nullable=False, unique=True),
+    Column("id", Uuid, nullable=False, unique=True, index=True),
     Column("first_seen_us", Int64, nullable=False),
     Column("last_seen_us", Int64, nullable=False),
     Column("is_open", Boolean, nullable=False),
@@ -119,7 +118,7 @@ cameras = Table(
     "cameras",
     metadata,
     Column("id", AnyText, primary_key=True),
-    Column("name", AnyText, nullable=False, unique=True),
+    Column("name", AnyText, nullable=False, unique=True, index=True),
     Column("config", JSON, nullable=False),
 )
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from random import Random
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from app.cli.console import print_table
@@ -65,7 +66,7 @@ def _two_row_scores(recognizer: Recognizer, fonts: list[Typeface]) -> Iterator[I
         region, font = rng.choice(TWO_ROW_REGIONS), rng.choice(fonts)
         plate = studio.artist.draw(rng, region, rows=2, worn=True, typeface=font)
         height, width = plate.image.shape[:2]
-        corners = random_pose(rng, width / height, rng.uniform(80, 160)) + (360, 288)
+        corners = random_pose(rng, width / height, rng.uniform(80, 160)) + np.array([360, 288])
         scene = studio.backdrop(rng, (720, 576))
         mount(scene, plate.image, corners, studio.artist.case, rng)
         box = Box.around(corners)

@@ -13,7 +13,7 @@ from models.training.neural.studio import Studio, repeat_edges
 from models.training.synthesis.camera import degrade
 from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
 from models.training.synthesis.mounting import mount, paintwork
-from models.training.synthesis.placing import part_of, paste, random_pose
+from models.training.synthesis.placing import bowed, part_of, paste, random_pose
 from pipeline.alphabet import INDEX
 from pipeline.formats.pattern import MAX_CHARACTERS
 from pipeline.geometry import Box, Corners, Image, side_lengths
@@ -21,7 +21,7 @@ from pipeline.geometry import Box, Corners, Image, side_lengths
 SIZE = (192, 128)
 CENTRE = (SIZE[0] / 2, SIZE[1] / 2)
 LARGEST_PLATE_PX = (144, 84)
-REAL_SHARE = 0.22
+REAL_SHARE = 0.24
 LOOKALIKE_SHARE = 0.05
 CLUTTER_SHARE = 0.03
 TIGHT_CROP_CHANCE = 0.12
@@ -77,6 +77,8 @@ def synthetic_closeup(studio: Studio, rng: Random) -> CloseUp:
     corners = _pose(rng, width / height, narrowest_px=30 + 8 * width / height)
     image = studio.backdrop(rng, SIZE, Box.around(corners) if rng.random() < 0.7 else None)
     mount(image, plate.image, corners, studio.artist.case, rng)
+    if rng.random() < 0.15:
+        image = bowed(image, corners, rng.gauss(0.012, 0.015) * side_lengths(corners)[0])
     lettering = Box.around(
         np.vstack([box.corners for box in plate.character_boxes]) / (width, height)
     )

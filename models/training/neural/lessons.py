@@ -88,10 +88,13 @@ class Reading(nn.Module):
         )
         ink_above = -steps[:, :STEPS_PER_ROW, BLANK].sum(dim=1)
         is_whole = batch["is_whole"] & ~is_fragment
+        misjudged = functional.binary_cross_entropy_with_logits(
+            whole_logit, is_whole.float(), reduction="none"
+        )
         return {
             "text": _mean(misread, (lengths > 0) & is_whole) / 2,
             "rows": _mean(ink_above, batch["rows"] == 1) / 4,
-            "whole": functional.binary_cross_entropy_with_logits(whole_logit, is_whole.float()),
+            "whole": _mean(misjudged, (lengths > 0) | ~is_whole),  # an unread plate may be blank
         }
 
 

@@ -13,7 +13,7 @@ from models.training.synthesis.mounting import paintwork
 from models.training.synthesis.plates import PlateArtist
 from pipeline.geometry import Box, Image
 
-UNREAD_PLATE_WEIGHT = 0.12
+UNREAD_PLATE_WEIGHT = 0.08
 NARROWEST_USEFUL_PX = 36
 
 

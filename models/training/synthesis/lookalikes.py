@@ -14,85 +14,25 @@ from models.training.synthesis.placing import part_of, paste
 from models.training.synthesis.typefaces import TypeCase
 from pipeline.geometry import Corners, Image
 
-_SIGN_WORDS = [
-    "STOP",
-    "EXIT",
-    "TAXI",
-    "OPEN",
-    "SALE",
-    "POLICE",
-    "PARKING",
-    "NO PARKING",
-    "ONE WAY",
-    "SLOW",
-    "HOTEL",
-    "BUS STOP",
-    "CAFE",
-    "ENTRY",
-    "PRIVATE",
-    "DANGER",
-    "FOR SALE",
-    "24 HOURS",
-    "KEEP CLEAR",
-    "GIVE WAY",
-    "PHARMACY",
-    "SCHOOL",
-    "GARAGE",
-    "PIZZA",
-    "BAKERY",
-    "CAR WASH",
-    "ENTRANCE",
-    "RESERVED",
-    "SERVICE",
-    "DELIVERY",
-    "AMBULANCE",
-    "MARKET",
-    "WELCOME",
-    "NO ENTRY",
-    "ZONE 30",
-    "SHOP",
-]
-_BADGE_WORDS = [
-    "TDI",
-    "GTI",
-    "4X4",
-    "V6",
-    "V8",
-    "TURBO",
-    "HYBRID",
-    "SPORT",
-    "AWD",
-    "4WD",
-    "16V",
-    "2.0",
-    "1.6 HDI",
-    "LIMITED",
-    "XL",
-    "GT",
-]
-_PHONE_SHAPES = [
-    "0### ### ####",
-    "(###) ###-####",
-    "###-###-####",
-    "+## ### ### ###",
-    "1-800-###-####",
-    "0#### ######",
-    "8 (###) ###-##-##",
-    "Tel. ###-####",
-    "0# ## ## ## ##",
-    "TEL ### ####",
-    "CALL ###-####",
-    "###-##-##",
-    "###-####",
-]
-_CLOCK_SHAPES = [
-    "20##-0#-1# 1#:2#:3#",
-    "0#/2#/20## 0#:4#:5#",
-    "1#:3#:0#",
-    "2#:5#:1#",
-    "20##-1#-0#",
+_SIGN_WORDS = (
+    "STOP", "EXIT", "TAXI", "OPEN", "SALE", "POLICE", "PARKING", "NO PARKING", "ONE WAY", "SLOW",
+    "HOTEL", "BUS STOP", "CAFE", "ENTRY", "PRIVATE", "DANGER", "FOR SALE", "24 HOURS", "SHOP",
+    "KEEP CLEAR", "GIVE WAY", "PHARMACY", "SCHOOL", "GARAGE", "PIZZA", "BAKERY", "CAR WASH",
+    "ENTRANCE", "RESERVED", "SERVICE", "DELIVERY", "AMBULANCE", "MARKET", "WELCOME", "NO ENTRY",
+)  # fmt: skip
+_BADGE_WORDS = (
+    "TDI", "GTI", "4X4", "V6", "V8", "TURBO", "HYBRID", "SPORT", "AWD", "4WD", "16V", "2.0",
+    "1.6 HDI", "LIMITED", "XL", "GT",
+)  # fmt: skip
+_PHONE_SHAPES = (
+    "0### ### ####", "(###) ###-####", "###-###-####", "+## ### ### ###", "1-800-###-####",
+    "0#### ######", "8 (###) ###-##-##", "Tel. ###-####", "0# ## ## ## ##", "TEL ### ####",
+    "CALL ###-####", "###-##-##", "###-####",
+)  # fmt: skip
+_CLOCK_SHAPES = (
+    "20##-0#-1# 1#:2#:3#", "0#/2#/20## 0#:4#:5#", "1#:3#:0#", "2#:5#:1#", "20##-1#-0#",
     "1#.0#.20##",
-]
+)  # fmt: skip
 
 
 def lookalike_text(rng: Random) -> tuple[str, bool]:

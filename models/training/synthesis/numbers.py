@@ -7,6 +7,12 @@ from pipeline.alphabet import DIGITS, LETTERS, normalise
 from pipeline.formats.catalogue import shipped_formats
 from pipeline.formats.pattern import GAP, Shape, expand, without_gaps
 
+# A digit for the size of each group of characters.
+_GROUP_SIZES = (
+    3, 4, 5, 5, 6, 6, 6, 7, 7, 7, 8, 12, 13, 22, 23, 32, 24, 42, 33, 33, 34, 43, 25, 15, 44,
+    222, 132, 232, 223, 224, 142, 241, 233, 323, 2224,
+)  # fmt: skip
+
 
 def number_of(region: str, rng: Random) -> str:
     """A number in one of a region's formats, the commoner ones more often."""
@@ -21,7 +27,7 @@ def free_number(rng: Random) -> str:
     if rng.random() < 0.2:
         return made_up_word(rng, 3, 7).upper() + rng.choice(["", "", "1", f" {rng.randint(1, 99)}"])
     kinds = (DIGITS, DIGITS, LETTERS, LETTERS, DIGITS + LETTERS)
-    sizes = rng.choice(_GROUP_SIZES)
+    sizes = str(rng.choice(_GROUP_SIZES))
     return GAP.join("".join(rng.choices(rng.choice(kinds), k=int(size))) for size in sizes)
 
 
@@ -34,9 +40,6 @@ def with_gaps(text: str, region: str) -> str:
                 characters = iter(plain)
                 return "".join(GAP if allowed == GAP else next(characters) for allowed in shape)
     return normalise(text.replace("-", GAP), keep=GAP)
-
-
-_GROUP_SIZES = ["3", "4", "5", "5", "6", "6", "6", "7", "7", "7", "8", "12", "13", "22", "23", "32", "24", "42", "33", "33", "34", "43", "25", "15", "44", "222", "132", "232", "223", "224", "142", "241", "233", "323", "2224"]  # fmt: skip
 
 
 def _pick(allowed: str, rng: Random) -> str:

@@ -44,6 +44,15 @@ def paste(scene: Image, picture: Image, corners: Corners, mask: Image | None = N
     under[:] = cv2.blendLinear(warped, under, cover, 255 - cover)
 
 
+def bowed(scene: Image, corners: Corners, sag_px: float) -> Image:
+    """A plate follows its bumper: its middle sags or rises, and its corners stay."""
+    box = Box.around(corners)
+    ys, xs = np.indices(scene.shape[:2], np.float32)
+    from_middle = np.clip((xs[0] - box.centre[0]) / (box.width / 2), -1.3, 1.3)
+    ys -= sag_px * (1 - from_middle**2)
+    return cv2.remap(scene, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
 def part_of(corners: Corners, left: float, top: float, right: float, bottom: float) -> Corners:
     """A rectangle in a quadrilateral's own plane, whose sides are at 0 and 1."""
     to_scene = cv2.getPerspectiveTransform(Box(0, 0, 1, 1).corners, corners.astype(np.float32))

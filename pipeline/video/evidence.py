@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from pipeline.alphabet import ALPHABET, INDEX
+from pipeline.alphabet import ALPHABET
 from pipeline.engine import Reading
 from pipeline.formats.decoder import Decoder
 from pipeline.geometry import Box, Floats, side_lengths
@@ -43,9 +43,9 @@ class Read:
     @classmethod
     def remembered(cls, plate: Plate) -> Self:
         """Stands for the reads behind a stored text."""
-        characters = np.eye(len(ALPHABET), dtype=np.float32)
-        known = [INDEX[character] for character in plate.text if character in INDEX]
-        return cls.of(plate, [Reading(characters[known], plate.confidence)])
+        alphabet = "".join(dict.fromkeys(ALPHABET + plate.text))
+        characters = np.eye(len(alphabet))[[alphabet.index(c) for c in plate.text]]
+        return cls.of(plate, [Reading(characters, plate.confidence, alphabet)])
 
     def is_part_of(self, other: "Read") -> bool:
         if other.plate.confidence < TRUSTED_WHOLE:
@@ -92,20 +92,31 @@ class Evidence:
 def fuse(reads: Sequence[Read]) -> list[Reading]:
     """One reading for each length of text, from a weighted geometric mean of the reads."""
     total = sum(read.weight for read in reads)
+    alphabets = {reading.alphabet for read in reads for reading in read.readings}
+    alphabet = "".join(dict.fromkeys("".join(sorted(alphabets))))
     by_length: dict[int, list[tuple[float, Floats]]] = defaultdict(list)
     for read in reads:
         for reading in read.readings:
             share = read.weight * reading.likelihood / total
-            by_length[len(reading.characters)].append((share, reading.characters))
+            by_length[len(reading.characters)].append((share, _over(alphabet, reading)))
     power = _independent_reads(reads)
     chances = {length: sum(share for share, _ in votes) for length, votes in by_length.items()}
     no_plate = max(0, 1 - sum(chances.values()))
     scale = sum(chance**power for chance in [no_plate, *chances.values()])
     return [
-        Reading(_pool(by_length[length], power), chance**power / scale)
+        Reading(_pool(by_length[length], power), chance**power / scale, alphabet)
         for length, chance in sorted(chances.items(), key=lambda item: -item[1])[:3]
         if length and chance > 1e-4
     ]
+
+
+def _over(alphabet: str, reading: Reading) -> Floats:
+    """A remembered text may lack letters that a user's model has learnt."""
+    if reading.alphabet == alphabet:
+        return reading.characters
+    characters = np.zeros((len(reading.characters), len(alphabet)))
+    characters[:, [alphabet.index(c) for c in reading.alphabet]] = reading.characters
+    return characters
 
 
 def _pool(votes: list[tuple[float, Floats]], power: float) -> Floats:

@@ -91,6 +91,8 @@ def _is_within_reach(track: Track, sighting: Sighting, distance: float) -> bool:
     elapsed_s = abs(sighting.time_s - trail.time_s)
     if not 0.5 < sighting.box.height / max(trail.box.height, 1) < 2:
         return False
+    if trail.stood_s > UNBROKEN_S and track.evidence.confidence < 0.1:
+        return sighting.box.iou(trail.box) > 0.5  # clutter must not capture a passing plate
     if elapsed_s > UNBROKEN_S:
         is_still_there = not track.misses or not track.is_announced
         return is_still_there and not track.is_resumed and sighting.box.overlap(trail.box) > 0.5

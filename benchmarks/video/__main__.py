@@ -1,0 +1,125 @@
+"""`python -m benchmarks.video DATA`: the figures of docs/capacity.md. Needs FFmpeg and MediaMTX."""
+
+from enum import StrEnum
+from pathlib import Path
+from statistics import fmean
+from tempfile import gettempdir
+from typing import Annotated
+
+import typer
+
+from app.cli.console import print_table
+from app.evaluation.clip_rules import LabelledClip
+from app.settings.recognition import RecognitionSettings
+from benchmarks.video import capacity, files, live, reels
+from benchmarks.video.score import Tally, total
+from pipeline.engines import EngineName
+from pipeline.labels import read_label_lines
+
+CAMERAS = {
+    (EngineName.NEURAL, False): (1, 8, 16, 24, 32, 48),
+    (EngineName.NEURAL, True): (1, 4, 8, 12),
+    (EngineName.CLASSIC, False): (1, 4, 8, 16),
+    (EngineName.CLASSIC, True): (1, 2, 4),
+}
+OVERLOADED_CAMERAS = 16
+OVERLOAD = 3
+
+
+class Part(StrEnum):
+    PASSES = "passes"
+    CPU = "cpu"
+    LIVE = "live"
+    FULL_HD = "1080p"
+    OVERLOAD = "overload"
+
+
+def main(
+    data: Annotated[Path, typer.Argument(help="The folder that holds test/ and video/.")],
+    part: Annotated[list[Part] | None, typer.Option(help="Only these parts.")] = None,
+    engine: Annotated[list[EngineName] | None, typer.Option(help="Only these engines.")] = None,
+    cameras: Annotated[list[int] | None, typer.Option(help="Only these numbers.")] = None,
+    seconds: Annotated[float, typer.Option(help="Scored in each live run.")] = 52,
+    work: Annotated[Path, typer.Option(help="Keeps the made clips and the live rows.")] = Path(
+        gettempdir(), "platewatch-video-benchmark"
+    ),
+    plot: Annotated[Path | None, typer.Option(help="Where to save the plot.")] = None,
+) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    parts = part or list(Part)
+    for name in engine or list(EngineName):
+        if Part.PASSES in parts:
+            _passes(data, work, name)
+        if Part.CPU in parts:
+            _cpu(data, work, name)
+        for is_full_hd in [p == Part.FULL_HD for p in parts if p in (Part.LIVE, Part.FULL_HD)]:
+            made = (reels.full_hd_reels if is_full_hd else reels.traffic_reels)(data / "test")
+            for count in cameras or CAMERAS[name, is_full_hd]:
+                run = live.run_live(made, count, work, name, seconds)
+                capacity.remember(capacity.Row.of(run, work, name), work)
+        if Part.OVERLOAD in parts:
+            _overload(data, work, name, seconds)
+    if Part.LIVE in parts or Part.FULL_HD in parts:
+        print_table(capacity.HEADINGS, [row.cells() for row in capacity.latest_rows(work)])
+    if plot:
+        capacity.plot(capacity.latest_rows(work), plot)
+
+
+def _passes(data: Path, work: Path, engine: EngineName) -> None:
+    clips = read_label_lines(data / "video", LabelledClip)
+    made = reels.traffic_reels(data / "test")
+    plateless = [reels.plateless_reel(data / "test"), reels.empty_reel()]
+    tallies = {
+        "real": total(files.score_real(clip, data / "video", engine) for clip in clips),
+        "made": total(files.score_made(reel, work, engine) for reel in made),
+        "no plate": Tally(
+            unlabelled=sum(len(files.watch_reel(r, work, engine)) for r in plateless)
+        ),
+    }
+    rows = [
+        [engine, name, *map(str, (t.passes, t.right, t.twice, t.seen, t.seen_right, t.unlabelled))]
+        for name, t in tallies.items()
+    ]
+    headings = ["engine", "clips", "passes", "right", "twice", "seen", "seen right", "other passes"]
+    print(*total(tallies.values()).faults, sep="\n")
+    print_table(headings, rows)
+
+
+def _cpu(data: Path, work: Path, engine: EngineName) -> None:
+    rows = []
+    for scene, reel in {
+        "empty": reels.empty_reel(),
+        "busy": reels.busy_reel(data / "test"),
+    }.items():
+        for source, measure in {"file": files.cpu_cost, "live": live.live_cpu_cost}.items():
+            cost = measure(reel, work, engine)
+            shares = f"{cost.decoding:.1%}", f"{cost.watching:.1%}"
+            rows.append([engine, scene, source, *shares, f"{cost.watching / cost.decoding:.2f}"])
+    print_table(["engine", "scene", "source", "core, decoding", "core, watching", "ratio"], rows)
+
+
+def _overload(data: Path, work: Path, engine: EngineName, seconds: float) -> None:
+    """Analysis is slowed until the workers can bear only a third of what the cameras ask."""
+    made = reels.traffic_reels(data / "test")
+    cost = files.cpu_cost(made[0], work, engine)
+    demand = OVERLOADED_CAMERAS * (cost.watching - cost.decoding)
+    slowdown = max(1, OVERLOAD * RecognitionSettings().workers / demand)
+    run = live.run_live(made, OVERLOADED_CAMERAS, work, engine, seconds, slowdown)
+    print(f"{engine}, slowed {slowdown:.0f} times: {run.tally.right} of {run.tally.passes} right")
+    print(f"{run.dropped_share:.0%} of frames dropped, 95% delay {run.tally.delay_ms(95):.0f} ms")
+    size = max(1, len(run.samples) // 4)
+    quarters = [run.samples[start : start + size] for start in range(0, 4 * size, size)]
+    rows = [
+        [
+            f"{samples[-1].time_s - run.samples[0].time_s:.0f}",
+            f"{1000 * fmean(sample.lag_s for sample in samples):.0f}",
+            f"{samples[-1].memory_mb:.0f}",
+            f"{samples[-1].dropped:.0f}",
+        ]
+        for samples in quarters
+    ]
+    print_table(["until s", "worst camera's lag ms", "MB", "frames dropped"], rows)
+
+
+if __name__ == "__main__":
+    typer.run(main)

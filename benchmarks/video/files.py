@@ -1,0 +1,101 @@
+"""Clips read from files, frame by frame, as `platewatch scan` reads them."""
+
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from uuid import UUID
+
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from app.cameras.files import FileCapture
+from app.evaluation.clip_rules import MISREAD_SIMILARITY, LabelledClip
+from app.recognition import build_recognizer
+from app.settings.recognition import RecognitionSettings
+from benchmarks.video.reels import Reel
+from benchmarks.video.score import Tally, Told, score_pass, score_reel, total
+from pipeline.alphabet import fold_twins
+from pipeline.engines import EngineName
+from pipeline.recognizer import Recognizer
+from pipeline.video.passes import EventType, PassEvent
+from pipeline.video.watcher import Watcher
+
+CPU_ROUNDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class CpuCost:
+    """Seconds of CPU time for each second of video."""
+
+    decoding: float
+    watching: float
+
+
+@cache
+def recognizer_for(engine: EngineName, region: str | None) -> Recognizer:
+    return build_recognizer(RecognitionSettings(engine=engine, regions=[region] if region else []))
+
+
+def watch(clip: Path, recognizer: Recognizer) -> list[Told]:
+    watcher, time_s = Watcher(recognizer), 0.0
+    seen: dict[UUID, tuple[str, float]] = {}
+    told = []
+
+    def note(events: list[PassEvent]) -> None:
+        for event in events:
+            pass_, plate = event.pass_, event.pass_.plate
+            if event.type == EventType.SEEN:
+                seen[pass_.id] = plate.text, time_s
+            elif event.type == EventType.LEFT:
+                times = pass_.first_seen_s, pass_.last_seen_s
+                told.append(Told(*seen[pass_.id], plate.text, plate.box, *times))
+
+    with closing(FileCapture(clip)) as capture:
+        for time_s in capture:
+            if watcher.wants_frame(time_s) and (image := capture.picture()) is not None:
+                note(watcher.analyse(image, time_s, capture.format.pixel_aspect))
+    note(watcher.finish())
+    return told
+
+
+@cache
+def watch_reel(reel: Reel, folder: Path, engine: EngineName) -> list[Told]:
+    return watch(reel.clip(folder), recognizer_for(engine, reel.region))
+
+
+def score_made(reel: Reel, folder: Path, engine: EngineName) -> Tally:
+    return score_reel(reel, watch_reel(reel, folder, engine), range(len(reel.shots)))
+
+
+def score_real(labels: LabelledClip, folder: Path, engine: EngineName) -> Tally:
+    """The labels give no places, so a pass belongs to the text that it is most like."""
+    told = watch(folder / labels.clip, recognizer_for(engine, labels.region))
+    by_text = {label.key: [] for label in labels.passes if label.legible and label.text}
+    for one in told:
+        nearest = process.extractOne(
+            fold_twins(one.text),
+            list(by_text),
+            scorer=Levenshtein.normalized_similarity,
+            score_cutoff=MISREAD_SIMILARITY,
+        )
+        if nearest:
+            by_text[nearest[0]].append(one)
+    tally = total(score_pass(text, own) for text, own in by_text.items())
+    return tally + Tally(unlabelled=len(told) - tally.seen)
+
+
+def cpu_cost(reel: Reel, folder: Path, engine: EngineName) -> CpuCost:
+    """The best of some rounds, taken in turns. Decoding alone converts no frame to colour."""
+    clip, recognizer = reel.clip(folder), recognizer_for(engine, reel.region)
+    decoding, watching = [], []
+    for _ in range(CPU_ROUNDS):
+        start_s = time.process_time()
+        with closing(FileCapture(clip)) as capture:
+            sum(capture)
+        middle_s = time.process_time()
+        watch(clip, recognizer)
+        decoding.append(middle_s - start_s)
+        watching.append(time.process_time() - middle_s)
+    return CpuCost(min(decoding) / reel.duration_s, min(watching) / reel.duration_s)

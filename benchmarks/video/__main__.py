@@ -24,6 +24,7 @@ CAMERAS = {
 }
 OVERLOADED_CAMERAS = 16
 OVERLOAD = 3
+WORK = Path(gettempdir(), "platewatch-video-benchmark")
 
 
 class Part(StrEnum):
@@ -40,9 +41,7 @@ def main(
     engine: Annotated[list[EngineName] | None, typer.Option(help="Only these engines.")] = None,
     cameras: Annotated[list[int] | None, typer.Option(help="Only these numbers.")] = None,
     seconds: Annotated[float, typer.Option(help="Scored in each live run.")] = 52,
-    work: Annotated[Path, typer.Option(help="Keeps the made clips and the live rows.")] = Path(
-        gettempdir(), "platewatch-video-benchmark"
-    ),
+    work: Annotated[Path, typer.Option(help="Keeps the made clips and the live rows.")] = WORK,
     plot: Annotated[Path | None, typer.Option(help="Where to save the plot.")] = None,
 ) -> None:
     work.mkdir(parents=True, exist_ok=True)

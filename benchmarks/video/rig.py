@@ -17,7 +17,7 @@ from tests.support.rtsp import RtspServer
 from tests.support.server import ServeProcess, serve_process
 from tests.support.waiting import wait_until
 
-FRAMES_TIMED = 25
+FRAMES_TIMED = 8
 SETTLING_S = 2
 
 
@@ -34,12 +34,9 @@ def live_service(
     reels: Sequence[Reel], cameras: int, folder: Path, engine: EngineName, slowdown: float = 1
 ) -> Iterator[tuple[ServeProcess, dict[str, Feed]]]:
     """With the feeds by camera name, once all are live. Further cameras share the first feeds."""
+    clips = {reel: reel.clip(folder) for reel in reels[:cameras]}
     with TemporaryDirectory() as name, RtspServer(scratch := Path(name)) as rtsp:
-        with ThreadPoolExecutor(len(reels)) as pool:
-            timings = [_publish(rtsp, reel.clip(folder), scratch, pool) for reel in reels[:cameras]]
-            feeds = [
-                Feed(reel, url, t.result()) for reel, (url, t) in zip(reels, timings, strict=False)
-            ]
+        feeds = [_publish(rtsp, reel, clip, scratch) for reel, clip in clips.items()]
         by_name = {f"camera{index}": feeds[index % len(feeds)] for index in range(cameras)}
         arguments = "--engine", engine, "--config", _write_settings(scratch, by_name)
         with serve_process(scratch, *arguments, env=_slowing(slowdown)) as service:
@@ -50,12 +47,14 @@ def live_service(
             yield service, by_name
 
 
-def _publish(rtsp: RtspServer, clip: Path, scratch: Path, pool: ThreadPoolExecutor):
+def _publish(rtsp: RtspServer, reel: Reel, clip: Path, scratch: Path) -> Feed:
     """FFmpeg also writes a line to a pipe as it sends each of the first frames."""
     os.mkfifo(pipe := scratch / clip.stem)
-    origin = pool.submit(_origin_s, pipe)
     lines = f"-c copy -frames:v {FRAMES_TIMED} -flush_packets 1 -y -f framecrc".split()
-    return rtsp.publish(clip, clip.stem, options=[*lines, pipe, "-c", "copy"]), origin
+    with ThreadPoolExecutor(1) as pool:
+        origin = pool.submit(_origin_s, pipe)
+        url = rtsp.publish(clip, clip.stem, options=[*lines, pipe, "-c", "copy"])
+        return Feed(reel, url, origin.result())
 
 
 def _origin_s(pipe: Path) -> float:

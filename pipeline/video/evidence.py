@@ -123,8 +123,8 @@ def _pool(votes: list[tuple[float, Floats]], power: float) -> Floats:
     shares = np.array([share for share, _ in votes])
     logs = np.log(np.stack([characters for _, characters in votes]) + VETO_FLOOR)
     mean = np.exp(np.einsum("v,vpc->pc", shares / shares.sum(), logs))
-    pooled: Floats = np.maximum(mean - VETO_FLOOR, 1e-9) ** power
-    return pooled / pooled.sum(axis=1, keepdims=True)
+    pooled = np.maximum(mean - VETO_FLOOR, 1e-9) ** power
+    return np.asarray(pooled / pooled.sum(axis=1, keepdims=True))
 
 
 def _independent_reads(reads: Sequence[Read]) -> float:

@@ -36,7 +36,8 @@ def _teeth(image: Image) -> Image:
     green = np.ascontiguousarray(image[:, :: max(1, image.shape[1] // COLUMNS_SAMPLED), 1])
     steps = cv2.absdiff(green[1:], green[:-1])
     contrast = cv2.subtract(cv2.min(steps[1:], steps[:-1]), cv2.absdiff(green[2:], green[:-2]))
-    return cv2.erode(cv2.compare(contrast, LEAST_TOOTH_CONTRAST, cv2.CMP_GT), _RUN_OF_TEETH)
+    _, teeth = cv2.threshold(contrast, LEAST_TOOTH_CONTRAST, 255, cv2.THRESH_BINARY)
+    return cv2.erode(teeth, _RUN_OF_TEETH)
 
 
 def _interpolate_odd_rows(part: Image) -> None:

@@ -19,7 +19,7 @@ _NEIGHBOURS = np.ones((5, 5), np.uint8)
 class Motion:
     def __init__(self, view: View) -> None:
         self._view = view
-        self._reference = np.zeros((0, 0), np.uint8)
+        self._reference: Image = np.zeros((0, 0), np.uint8)
         self._unmasked = self._in_zones = self._reference
         self._previous: list[Box] = []
         self._noise = NOISIEST
@@ -49,15 +49,15 @@ class Motion:
         # The estimate falls at once and rises slowly, so that traffic does not count as noise.
         self._noise = min(cv2.mean(difference)[0], self._noise + 0.02, NOISIEST)
         level = max(CHANGE_OVER_NOISE * self._noise, LEAST_CHANGE)
-        return cv2.compare(difference, level, cv2.CMP_GT)
+        return cv2.threshold(difference, level, 255, cv2.THRESH_BINARY)[1]
 
     def _start(self, thumbnail: Image) -> None:
         self._reference = thumbnail
         masks = cv2.erode(_filled(thumbnail, self._view.masks), np.ones((2, 2), np.uint8))
-        self._unmasked = self._in_zones = ~masks
+        self._unmasked = self._in_zones = cv2.bitwise_not(masks)
         if self._view.zones:
             zones = _filled(thumbnail, tuple(zone.polygon for zone in self._view.zones))
-            self._in_zones = cv2.dilate(zones, _NEIGHBOURS, iterations=3) & self._unmasked
+            self._in_zones = cv2.subtract(cv2.dilate(zones, _NEIGHBOURS, iterations=3), masks)
 
 
 def patches(mask: Image) -> list[Box]:

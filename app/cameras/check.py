@@ -74,7 +74,7 @@ class _Trial:
         self._watcher = watcher
         self._duration_s = duration_s
         self._run = run
-        self._health = PictureHealth(patience_s=max(2, duration_s - 2))
+        self._health = PictureHealth(samples=max(3, int(0.8 * duration_s)))
         self._events: list[PassEvent] = []
         self._times: list[float] = []
         self._latest: tuple[Image, VideoFormat] | None = None

@@ -1,5 +1,8 @@
 """What a connected camera can still get wrong: its rate, and a black or frozen picture."""
 
+import math
+from collections import deque
+
 import cv2
 import numpy as np
 
@@ -9,13 +12,14 @@ from pipeline.geometry import Image
 RATE_WINDOW_S = 2
 SAMPLE_EVERY_S = 1
 SAMPLE_SIZE = (96, 72)
-BLACK_AFTER_S = 3
-FROZEN_AFTER_S = 10
+BLACK_SAMPLES = 3
+FROZEN_SAMPLES = 10
 BLACK_LEVEL = 24
 MAX_LIT_SHARE = 0.02
 """A clock and a camera's name may still show on a black picture."""
-MAX_FROZEN_CHANGE = 0.1
-"""Grey levels, on average. Sensor noise alone changes a live picture more."""
+LEAST_REPEATED_SHARE = 0.3
+KEY_FRAME_CHANGE = 2
+"""Grey levels, on average."""
 
 
 class RateMeter:
@@ -36,31 +40,32 @@ class RateMeter:
 
 
 class PictureHealth:
-    def __init__(self, patience_s: float = FROZEN_AFTER_S) -> None:
+    """Judges by one small sample of the picture a second."""
+
+    def __init__(self, samples: int = FROZEN_SAMPLES) -> None:
         self.fault: PictureFault | None = None
-        self._patience_s = patience_s
+        self._changes: deque[float] = deque(maxlen=samples)
+        self._dark_samples = 0
         self._sample: Image | None = None
-        self._sampled_s = self._lit_s = self._changed_s = 0.0
+        self._sampled_s = -math.inf
 
     def observe(self, image: Image, time_s: float) -> None:
-        if self._sample is not None and abs(time_s - self._sampled_s) < SAMPLE_EVERY_S:
+        if abs(time_s - self._sampled_s) < SAMPLE_EVERY_S:
             return
         # Single pixels, as averaging would smooth away the noise that shows a picture is live.
         sample = cv2.resize(image, SAMPLE_SIZE, interpolation=cv2.INTER_NEAREST)
-        if (
-            self._sample is None
-            or np.count_nonzero(sample > BLACK_LEVEL) > MAX_LIT_SHARE * sample.size
-        ):
-            self._lit_s = time_s
-        if (
-            self._sample is None
-            or cv2.norm(sample, self._sample, cv2.NORM_L1) > MAX_FROZEN_CHANGE * sample.size
-        ):
-            self._changed_s = time_s
+        is_dark = np.count_nonzero(sample > BLACK_LEVEL) <= MAX_LIT_SHARE * sample.size
+        self._dark_samples = self._dark_samples + 1 if is_dark else 0
+        if self._sample is not None:
+            self._changes.append(cv2.norm(sample, self._sample, cv2.NORM_L1) / sample.size)
         self._sample, self._sampled_s = sample, time_s
-        self.fault = self._fault_at(time_s)
+        self.fault = self._judge()
 
-    def _fault_at(self, time_s: float) -> PictureFault | None:
-        if time_s - self._lit_s >= min(BLACK_AFTER_S, self._patience_s):
+    def _judge(self) -> PictureFault | None:
+        if self._dark_samples >= BLACK_SAMPLES:
             return PictureFault.BLACK
-        return PictureFault.FROZEN if time_s - self._changed_s >= self._patience_s else None
+        # Even a frozen picture comes out of its encoder a little changed at each key frame.
+        changes = self._changes
+        repeats = changes.count(0) >= LEAST_REPEATED_SHARE * len(changes)
+        is_frozen = len(changes) == changes.maxlen and repeats and max(changes) < KEY_FRAME_CHANGE
+        return PictureFault.FROZEN if is_frozen else None

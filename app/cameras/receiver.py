@@ -1,7 +1,9 @@
 """A camera's own thread: it reads every frame, and reconnects for as long as it is wanted."""
 
 import logging
+import os
 import random
+import threading
 import time
 from dataclasses import dataclass
 from threading import Event, Thread
@@ -20,6 +22,7 @@ LAST_RETRY_S = 5
 LOGIN_RETRY_S = 30
 """Longer, as cameras lock an account after a few wrong passwords in a row."""
 STEADY_AFTER_S = 3
+THREAD_NAME = "camera"
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +61,7 @@ class Receiver:
         self._retry_s = FIRST_RETRY_S
         self._stopping = Event()
         # A daemon, as nothing can wake it from a read of a camera that has just hung.
-        self._thread = Thread(target=self._run, name="camera", daemon=True)
+        self._thread = Thread(target=self._run, name=THREAD_NAME, daemon=True)
 
     def start(self) -> None:
         self._thread.start()
@@ -125,3 +128,10 @@ class Receiver:
         self._listener.on_end()
         self.condition = CameraState.ENDED, error
         logger.info("%s has ended", self._listener.name)
+
+
+def exit_past_stuck_cameras() -> None:
+    """A process's last step. If OpenCV returned to a thread while Python shut down, it would abort."""
+    if any(thread.name == THREAD_NAME for thread in threading.enumerate()):
+        logging.shutdown()
+        os._exit(0)

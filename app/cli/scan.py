@@ -75,18 +75,11 @@ def _print_json(passes: Iterable["ScannedPass"]) -> None:
 
 
 def _print_table(passes: Iterable["ScannedPass"]) -> None:
-    headings = ["source", "start", "end", "plate", "confidence", "region", "direction"]
+    headings = ["source", "start", "end", "plate", "confidence", "direction", "zones"]
     print_table(headings, [_cells(found) for found in passes])
 
 
 def _cells(found: "ScannedPass") -> list[str]:
     times = [f"{time_s // 60:.0f}:{time_s % 60:05.2f}" for time_s in (found.start_s, found.end_s)]
-    confidence = f"{found.confidence:.2f}"
-    return [
-        found.source,
-        *times,
-        found.text,
-        confidence,
-        found.region or "-",
-        found.direction or "-",
-    ]
+    travel = [found.direction or "-", ",".join(found.zones) or "-"]
+    return [found.source, *times, found.text, f"{found.confidence:.2f}", *travel]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import count
+from os.path import exists
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -28,7 +29,7 @@ MAX_NAME_LENGTH = 100
 MAX_POLYGONS = 64
 MAX_POLYGON_POINTS = 200
 
-_NAMED_SOURCE = re.compile(r"(?:(?P<name>[^=:/\\?@]+)=)?(?P<source>.*)", re.DOTALL)
+_NAME_PREFIX = re.compile(r"[^=:/\\?@]+=")
 
 
 def _as_source(value: object) -> Source:
@@ -143,12 +144,12 @@ def cameras_from_arguments(
 
 
 def _camera_from_argument(argument: str, taken: set[str]) -> CameraConfig:
-    parts = _NAMED_SOURCE.fullmatch(argument)
-    assert parts is not None
-    source = parse_source(parts["source"])
-    if parts["name"] in taken:
-        raise ValueError(f"two cameras are named {parts['name']!r}")
-    return CameraConfig(name=parts["name"] or _free_name(source, taken), source=source)
+    is_named = _NAME_PREFIX.match(argument) and not exists(argument)  # noqa: PTH110 (never raises)
+    name, text = argument.split("=", 1) if is_named else (None, argument)
+    if name in taken:
+        raise ValueError(f"two cameras are named {name!r}")
+    source = parse_source(text)
+    return CameraConfig(name=name or _free_name(source, taken), source=source)
 
 
 def _free_name(source: Source, taken: set[str]) -> str:

@@ -1,6 +1,6 @@
 """What an admin may say of a camera over HTTP: never a local file or a webcam."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field, PlainValidator
 
@@ -42,11 +42,9 @@ class _View(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     direction: Direction | None = None
 
     def applied_to(self, stored: CameraConfig | None) -> CameraConfig:
-        """Only the fields that were sent change the stored camera."""
-        sent: dict[str, Any] = {name: getattr(self, name) for name in self.model_fields_set}
-        for required in ("name", "source"):
-            if sent.get(required) is None:
-                sent.pop(required, None)
+        """Only the fields that were sent change the stored camera. A null clears `direction`."""
+        names = self.model_fields_set & CameraConfig.model_fields.keys()
+        sent = {n: v for n, v in self if n in names and (v is not None or n == "direction")}
         if "source" in sent:
             sent["source"] = _with_secrets(sent["source"], stored)
         elif not stored:

@@ -19,7 +19,7 @@ class Correction(BaseModel, frozen=True, extra="forbid"):
     text: str = Field(max_length=100, description="As typed.", examples=["AB12 CDE"])
 
 
-@router.patch("/plates/{id}", responses=refusals(404))
+@router.patch("/plates/{id:uuid}", responses=refusals(404))
 def correct_pass(id: UUID, correction: Correction, service: ServiceDep) -> PassShape:
     """Correct a pass's text, which is then matched against the lists again.
 

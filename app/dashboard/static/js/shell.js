@@ -49,7 +49,10 @@ function healthBanner(signal) {
     const health = await api.get("healthz", {}, signal).catch((error) => error.answer);
     const notOnTiles = health?.problems?.filter((problem) => !problem.startsWith("camera "));
     const tone = health?.status === "failing" ? "bad" : "warn";
-    fill(problems, notOnTiles?.map((problem) => notice(tone, problem)));
+    fill(
+      problems,
+      notOnTiles?.map((problem) => notice(tone, problem)),
+    );
   }
   repeat(check, HEALTH_INTERVAL_MS, signal);
   return h("div.banner", { role: "status" }, outage, problems);

@@ -11,7 +11,7 @@ import {
   plateChip,
   plateThumbnail,
 } from "../passes/parts.js";
-import { rememberQuery } from "../router.js";
+import { currentPlace, rememberQuery } from "../router.js";
 import { downloadLink } from "../ui/buttons.js";
 import { pageHead } from "../ui/layout.js";
 import { pagedTable } from "../ui/paged-table.js";
@@ -85,9 +85,15 @@ function nothing(filters) {
   if (!Object.values(filters).some(Boolean)) {
     return empty("history", "No passes yet", "Each vehicle that a camera reads is kept here.");
   }
-  const advice = filters.text
-    ? "A search is for the whole plate. For a part of it, add stars, as in *12C*, or try near matches."
-    : "Try a longer time, or another camera or list.";
-  const clear = h("a.button", { href: "#/history" }, "Clear the filters");
-  return empty("search", "No pass matches", advice, clear);
+  const link = (label, query) => h("a.button", { href: withQuery("#/history", query) }, label);
+  const { text } = filters;
+  if (!text || text.includes("*")) {
+    return empty("search", "No pass matches", "Try fewer filters.", link("Clear the filters"));
+  }
+  const asPart = link(`Search for *${text.toUpperCase()}*`, {
+    ...currentPlace().query,
+    text: `*${text}*`,
+  });
+  const advice = "A search is for the whole plate. A star stands for any run of characters.";
+  return empty("search", "No pass matches", advice, asPart);
 }

@@ -1,6 +1,6 @@
 import { api, withQuery } from "../api.js";
 import { fill, h, svg } from "../dom.js";
-import { duration, moment, words } from "../format.js";
+import { duration, moment, number, words } from "../format.js";
 import { openEntryForm } from "../lists/entry-form.js";
 import { isAdmin } from "../session.js";
 import { button } from "../ui/buttons.js";
@@ -31,6 +31,7 @@ export function openPass(id, onChange) {
     const left = h("div.stack", framePicture(pass), earlierVisits(pass, show));
     const right = h("div.stack", about(pass), isAdmin() && tools(pass, onCorrected, onDeleted));
     fill(body, h("div.pass", left, right));
+    dialog.focus();
   }
   show(id);
 }
@@ -58,7 +59,8 @@ function about(pass) {
       "Read as": pass.original_text && h("code", pass.original_text),
       Camera: pass.camera,
       "First seen": moment(pass.first_seen),
-      "In view": `${duration(pass.first_seen, pass.last_seen)}, read ${pass.reads}×`,
+      "In view": pass.in_view ? "Now" : duration(pass.first_seen, pass.last_seen),
+      "Frames read": number(pass.reads),
       Direction: pass.direction && words(pass.direction),
       Zones: pass.zones.join(", "),
       Region: pass.region?.toUpperCase(),

@@ -39,7 +39,7 @@ export function filterForm(values, { cameras, lists }, onChange) {
     { role: "search", oninput: debounce(changed), onsubmit: (event) => event.preventDefault() },
     h("div.text", field("Plate", text), checkbox("fuzzy", "Near matches", values.fuzzy)),
     field("Camera", choice("camera", "All cameras", cameras, values.camera)),
-    field("List", choice("list", "Listed or not", lists, values.list)),
+    field("List", choice("list", "Any", lists, values.list)),
     field("Time", select("period", periods, values.period)),
     range,
   );

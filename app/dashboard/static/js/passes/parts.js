@@ -30,5 +30,10 @@ function matchBadge({ list, plate, label, exact }) {
   const entry = [!exact && `≈ ${plate}`, label].filter(Boolean).join(" · ");
   const title = `${exact ? "Matches" : "Nearly matches"} ${plate} on the list ${list}`;
   const className = exact ? "listed" : "warn";
-  return h("span.badge", { class: className, title }, h("b", list), entry && ` ${entry}`);
+  return h(
+    "span.badge",
+    { class: className, title },
+    h("b", list),
+    entry && h("span", ` ${entry}`),
+  );
 }

@@ -8,11 +8,16 @@ export function openDialog(title, content, className) {
     h("h2", title),
     iconButton("close", "Close", () => dialog.close()),
   );
-  const attributes = { class: className, "aria-label": title, onclose: () => dialog.remove() };
+  const attributes = {
+    class: className,
+    "aria-label": title,
+    tabindex: -1,
+    onclose: () => dialog.remove(),
+  };
   const dialog = h("dialog", attributes, head, h("div.card-body", content));
   document.body.append(dialog);
   dialog.showModal();
-  dialog.querySelector("input:enabled")?.focus();
+  (dialog.querySelector("input:enabled") ?? dialog).focus();
   return dialog;
 }
 

@@ -1,0 +1,25 @@
+"""What an operator does, named by what they see."""
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).first.click()
+
+
+def open_section(page, name):
+    page.get_by_role("navigation", name="Sections").get_by_role("link", name=name).click()
+    page.get_by_role("heading", name=name, level=1).wait_for(state="attached")
+
+
+def dialog(page):
+    return page.get_by_role("dialog").last
+
+
+def choose_file(scope, content):
+    file = {"name": "plates.csv", "mimeType": "text/csv", "buffer": content}
+    scope.get_by_label("CSV file").set_input_files(file)
+
+
+def click_at(element, points):
+    box = element.bounding_box()
+    for x, y in points:
+        element.click(position={"x": x * box["width"], "y": y * box["height"]})

@@ -5,6 +5,7 @@ from collections import deque
 from dataclasses import replace
 
 from app.cameras.messages import PassMessage
+from app.storage.report import size_bytes
 
 MAX_MESSAGES = 100_000
 MAX_PICTURE_BYTES = 256_000_000
@@ -29,10 +30,10 @@ class Backlog:
             if len(self._messages) >= MAX_MESSAGES:
                 self.messages_dropped += 1
                 return
-            if self._picture_bytes + _picture_bytes(message) > MAX_PICTURE_BYTES:
+            if self._picture_bytes + size_bytes(message.pictures) > MAX_PICTURE_BYTES:
                 self.pictures_dropped += 1
                 message = replace(message, pictures=None)
-            self._picture_bytes += _picture_bytes(message)
+            self._picture_bytes += size_bytes(message.pictures)
             self._messages.append(message)
             self._changed.notify_all()
 
@@ -46,13 +47,13 @@ class Backlog:
                 if len(batch) == BATCH_MESSAGES or picture_bytes >= BATCH_PICTURE_BYTES:
                     break
                 batch.append(message)
-                picture_bytes += _picture_bytes(message)
+                picture_bytes += size_bytes(message.pictures)
             return batch
 
     def done(self, count: int) -> None:
         with self._changed:
             for _ in range(count):
-                self._picture_bytes -= _picture_bytes(self._messages.popleft())
+                self._picture_bytes -= size_bytes(self._messages.popleft().pictures)
             self._changed.notify_all()
 
     def wait_until_empty(self, timeout_s: float) -> bool:
@@ -64,7 +65,3 @@ class Backlog:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-
-
-def _picture_bytes(message: PassMessage) -> int:
-    return len(message.pictures.plate) + len(message.pictures.frame) if message.pictures else 0

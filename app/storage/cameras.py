@@ -47,7 +47,7 @@ class Cameras:
 
     def views(self) -> dict[str, Values]:
         with self._database.read() as connection:
-            return {id: view for id, view in connection.execute(select(camera_views))}
+            return {row.camera_id: row.view for row in connection.execute(select(camera_views))}
 
     def set_view(self, camera_id: str, view: Values) -> None:
         with self._database.write(Scope.CAMERAS) as connection:

@@ -8,11 +8,15 @@ from enum import IntEnum, StrEnum
 from functools import partial
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine
+from sqlalchemy import URL, Column, Connection, Row, Select, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from app.storage.errors import StoreError, StoreUnavailableError
+
+PAGE_ROWS = 1000
+
+AnyRow = Row[*tuple[Any, ...]]
 
 
 class Scope(IntEnum):
@@ -34,6 +38,9 @@ class Database(ABC):
     is_shared: bool
     """Whether other processes may be writing to it."""
 
+    scrub_is_due = False
+    """The last `scrub` could not finish."""
+
     def __init__(self, name: str, url: URL, **engine_options: Any) -> None:
         self.name = name
         """Fit for messages: it holds no password."""
@@ -51,6 +58,17 @@ class Database(ABC):
         """Each statement sees all that was committed before it."""
         with self._plain_errors(), self._engine.connect() as connection:
             yield connection
+
+    def pages(self, query: Select[*tuple[Any, ...]], key: Column[int]) -> Iterator[AnyRow]:
+        """All its rows by rising `key`, in flat memory. Between pages it holds no connection."""
+        query = following = query.order_by(key).limit(PAGE_ROWS)
+        while True:
+            with self.read() as connection:
+                rows = connection.execute(following).all()
+            yield from rows
+            if len(rows) < PAGE_ROWS:
+                return
+            following = query.where(key > getattr(rows[-1], key.name))
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:

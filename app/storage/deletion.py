@@ -1,15 +1,15 @@
 """Removes passes and pictures from every table that knows of them."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, update
+from sqlalchemy import Connection, delete, insert, update
 
 from app.storage.counters import Counter
+from app.storage.database import AnyRow
 from app.storage.search import index
 from app.storage.tables import dismissed_passes, passes, pictures
 
-Rows = Sequence[Row[*tuple[Any, ...]]]
+Rows = Sequence[AnyRow]
 
 
 def delete_passes(connection: Connection, rows: Rows) -> None:

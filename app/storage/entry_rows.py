@@ -1,11 +1,8 @@
 """List entries to rows, and back."""
 
-from typing import Any
-
-from sqlalchemy import Row
-
 from app.lists.entries import Entry, ListedEntry
 from app.storage.columns import from_microseconds, to_microseconds
+from app.storage.database import AnyRow
 from app.storage.rows import Values
 
 
@@ -22,7 +19,7 @@ def entry_values(list_name: str, entry: Entry) -> Values:
     }
 
 
-def listed_entry(row: Row[*tuple[Any, ...]]) -> ListedEntry:
+def listed_entry(row: AnyRow) -> ListedEntry:
     valid_from, valid_until = (
         None if time_us is None else from_microseconds(time_us)
         for time_us in (row.valid_from_us, row.valid_until_us)

@@ -41,7 +41,7 @@ class Housekeeper:
             if not (self._index_some() or expiring):
                 break
             self._stopped.wait(PAUSE_S)
-        if expired:
+        if expired or self._database.scrub_is_due:
             self._database.scrub()
 
     def _index_some(self) -> bool:

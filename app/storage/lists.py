@@ -74,15 +74,7 @@ class Lists:
     def iter_entries(self, name: str) -> Iterator[ListedEntry]:
         """Oldest first, a page at a time."""
         query = _ENTRIES.where(list_entries.c.list_key == name.casefold())
-        query = query.order_by(list_entries.c.id).limit(PAGE_SIZE)
-        last_id = 0
-        while True:
-            with self._database.read() as connection:
-                rows = connection.execute(query.where(list_entries.c.id > last_id)).all()
-            if not rows:
-                return
-            yield from map(listed_entry, rows)
-            last_id = rows[-1].id
+        return map(listed_entry, self._database.pages(query, list_entries.c.id))
 
     def add(self, name: str, entry: Entry) -> ListedEntry:
         with self._database.write(Scope.LISTS) as connection:

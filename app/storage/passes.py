@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 from uuid import UUID
 
-from sqlalchemy import select, text
+from sqlalchemy import select
 
 from app.lists.entries import Match
 from app.storage.database import Database, Scope
@@ -15,7 +15,7 @@ from app.storage.rows import pass_values, stored_pass
 from app.storage.search.cursor import Cursor
 from app.storage.search.filter import PassFilter
 from app.storage.search.query import count_by_hour, find_rows
-from app.storage.tables import passes, pictures
+from app.storage.tables import IS_CORRECTED, IS_OPEN, passes, pictures
 from app.storage.writer import update_passes
 from pipeline.alphabet import normalise
 
@@ -54,8 +54,8 @@ class Passes:
             yield from page.items
 
     def corrected(self) -> Iterator[StoredPass]:
-        certain = self.stream(PassFilter(min_confidence=1))
-        return (pass_ for pass_ in certain if pass_.correction)
+        rows = self._database.pages(select(passes).where(IS_CORRECTED), passes.c.number)
+        return map(stored_pass, rows)
 
     def count_by_hour(self, filter: PassFilter) -> list[int]:
         """The passes in each hour from the filter's `since` to its `until`."""
@@ -63,9 +63,8 @@ class Passes:
             return count_by_hour(connection, filter)
 
     def still_open(self) -> list[StoredPass]:
-        with self._database.read() as connection:
-            rows = connection.execute(select(passes).where(text("is_open")).order_by("number"))
-            return [stored_pass(row) for row in rows]
+        rows = self._database.pages(select(passes).where(IS_OPEN), passes.c.number)
+        return [stored_pass(row) for row in rows]
 
     def correct(self, id: UUID, text: str, matches: tuple[Match, ...]) -> StoredPass | None:
         """Correcting a pass to the text as it was read undoes the correction."""

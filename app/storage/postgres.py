@@ -16,7 +16,7 @@ from app.storage.errors import StoreError, StoreFullError, StoreUnavailableError
 CHANNEL = "platewatch_events"
 LOCK_SPACE = 0x504C5754  # sets our advisory locks apart from other programs'
 DISK_FULL = "53100"
-IDLE_TRANSACTION_ENDED = "25P03"
+PASSING_STATES = ("25P03", "25006")  # our transaction was idle too long; the server is a standby
 LISTEN_STEP_S = 0.2
 
 # With these, each end notices within 15 s that the other's machine is gone.
@@ -80,7 +80,7 @@ class Postgres(Database):
         state = getattr(error.orig, "sqlstate", None)
         if state == DISK_FULL:
             return StoreFullError
-        if isinstance(error, OperationalError | InterfaceError) or state == IDLE_TRANSACTION_ENDED:
+        if isinstance(error, OperationalError | InterfaceError) or state in PASSING_STATES:
             return StoreUnavailableError
         return StoreError
 

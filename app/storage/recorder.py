@@ -2,26 +2,24 @@
 
 import logging
 import threading
-from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from app.cameras.messages import PassMessage
 from app.lists.entries import Match
 from app.storage.backlog import Backlog
-from app.storage.database import Room, Scope
-from app.storage.errors import StoreError, StoreFullError, StoreUnavailableError
+from app.storage.database import Room
+from app.storage.errors import StoreError, StoreUnavailableError
+from app.storage.keeper import Keeper
 from app.storage.records import Event, StoredPass
+from app.storage.report import Report
 from app.storage.store import Store
-from app.storage.writer import Report, write_reports
 from pipeline.video.passes import EventType
 
 RETRY_S = 0.25
 IDLE_S = 2
 STOP_TIMEOUT_S = 10
-MAX_UNSTORED_REPORTS = 10_000
-"""Kept until there is room, and then stored with no event. Past this, the oldest are lost."""
 
 MatchLists = Callable[[str, str, datetime], tuple[Match, ...]]
 """From a plate's text, the camera's name and the time."""
@@ -45,10 +43,9 @@ class Recorder:
         self._store = store
         self._match_lists = match_lists
         self._backlog = Backlog()
-        self._unstored: deque[Report] = deque(maxlen=MAX_UNSTORED_REPORTS)
+        self._keeper = Keeper(store.database)
         self._room = Room.AMPLE
         self._error: str | None = None
-        self._pictures_dropped = 0
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
 
@@ -82,8 +79,8 @@ class Recorder:
             error=self._error,
             queued=len(self._backlog),
             events_unstored=self._store.feed.unstored_count,
-            pictures_dropped=self._pictures_dropped + self._backlog.pictures_dropped,
-            messages_dropped=self._backlog.messages_dropped,
+            pictures_dropped=self._backlog.pictures_dropped + self._keeper.pictures_dropped,
+            messages_dropped=self._backlog.messages_dropped + self._keeper.reports_dropped,
         )
 
     def _run(self) -> None:
@@ -109,66 +106,23 @@ class Recorder:
         self._backlog.done(len(messages))
 
     def _report(self, message: PassMessage) -> Report:
-        seen = message.pass_
-        last_seen = datetime.fromtimestamp(seen.last_seen_s, UTC)
-        pass_ = StoredPass(
-            id=seen.id,
-            camera_id=message.camera_id,
-            camera=message.camera,
-            as_read=seen.plate,
-            first_seen=datetime.fromtimestamp(seen.first_seen_s, UTC),
-            last_seen=last_seen,
-            reads=seen.reads,
-            direction=seen.direction,
-            zones=seen.zones,
-            lists=self._match_lists(seen.plate.text, message.camera, last_seen),
-            is_open=message.type != EventType.LEFT,
+        seen_at = datetime.fromtimestamp(message.pass_.last_seen_s, UTC)
+        return Report.of(
+            message, self._match_lists(message.pass_.plate.text, message.camera, seen_at)
         )
-        return Report(message.type, pass_, message.pictures)
 
     def _record(self, reports: Sequence[Report]) -> None:
         try:
-            room = self._write_what_fits(reports)
+            self._note(self._keeper.keep(reports), None)
         except StoreUnavailableError:
             raise
         except StoreError as error:
-            room = Room.NONE
-            self._note(room, str(error))
-            self._publish_unstored(reports)
-        else:
-            self._note(room, None)
-        if room != Room.AMPLE:
-            self._pictures_dropped += sum(bool(report.pictures) for report in reports)
-
-    def _write_what_fits(self, reports: Sequence[Report]) -> Room:
-        room = self._store.database.room()
-        if room == Room.NONE:
-            raise StoreFullError(f"{self._store.database.name}: the disk is full")
-        if room == Room.AMPLE:
-            try:
-                self._write(reports)
-                return room
-            except StoreFullError:
-                pass
-        self._write([replace(report, pictures=None) for report in reports])
-        return Room.RECORDS_ONLY
-
-    def _write(self, reports: Sequence[Report]) -> None:
-        database = self._store.database
-        with database.write(Scope.PASSES) as connection:
-            if reports or self._unstored:
-                write_reports(connection, [*self._unstored, *reports])
-                database.announce(connection)
-        self._unstored.clear()
+            self._note(Room.NONE, str(error))
+            self._keeper.put_off(reports)
+            now, told = datetime.now(UTC), [report for report in reports if report.is_announced]
+            self._store.feed.publish_unstored(Event(None, r.type, r.pass_, now) for r in told)
         if reports:
             self._store.feed.wake()
-
-    def _publish_unstored(self, reports: Sequence[Report]) -> None:
-        now = datetime.now(UTC)
-        told = [report for report in reports if report.is_announced]
-        self._store.feed.publish_unstored(Event(None, r.type, r.pass_, now) for r in told)
-        # Subscribers are told once: a second `seen` could open a gate again.
-        self._unstored.extend(Report(EventType.CHECKPOINT, report.pass_) for report in reports)
 
     def _note(self, room: Room, error: str | None) -> None:
         if error and not self._error:

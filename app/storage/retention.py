@@ -10,7 +10,7 @@ from app.storage.columns import to_microseconds
 from app.storage.counters import Counter
 from app.storage.database import Database, Scope
 from app.storage.deletion import Rows, delete_passes, delete_pictures
-from app.storage.tables import passes, pictures, search_spans
+from app.storage.tables import HAS_PICTURES, passes, search_spans
 
 BATCH_PASSES = 200
 """Few enough that the recorder never waits long for its turn."""
@@ -44,10 +44,8 @@ def _expire_passes(connection: Connection, cutoff_us: int) -> bool:
 
 
 def _expired_pictures(connection: Connection, settings: StorageSettings, now: datetime) -> Rows:
-    numbers = select(pictures.c.pass_number).order_by(pictures.c.pass_number).limit(BATCH_PASSES)
-    query = select(passes.c["number", "last_seen_us", "picture_bytes"])
-    query = query.where(passes.c.number.in_(numbers)).order_by(passes.c.number)
-    oldest = connection.execute(query).all()
+    query = select(passes.c["number", "last_seen_us", "picture_bytes"]).where(HAS_PICTURES)
+    oldest = connection.execute(query.order_by(passes.c.last_seen_us).limit(BATCH_PASSES)).all()
     if settings.keep_pictures_days:
         cutoff_us = _ago_us(now, settings.keep_pictures_days)
         if expired := [row for row in oldest if row.last_seen_us < cutoff_us]:

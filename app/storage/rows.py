@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Row
 
 from app.lists.entries import Match
 from app.shapes import CONFIDENCE_DIGITS
 from app.storage.columns import from_microseconds, to_microseconds
+from app.storage.database import AnyRow
 from app.storage.records import StoredPass
 from pipeline.alphabet import fold_twins
 from pipeline.plate import Candidate, Plate
@@ -39,6 +39,7 @@ def pass_values(pass_: StoredPass) -> Values:
         "key": fold_twins(plate.text),
         "confidence_steps": round(round(plate.confidence, CONFIDENCE_DIGITS) * CONFIDENCE_STEPS),
         "list_keys": list_keys(match.list for match in pass_.lists),
+        "is_corrected": pass_.correction is not None,
         "details": _details(pass_),
     }
 
@@ -57,7 +58,7 @@ def _details(pass_: StoredPass) -> Values:
     }
 
 
-def stored_pass(row: Row[*tuple[Any, ...]]) -> StoredPass:
+def stored_pass(row: AnyRow) -> StoredPass:
     details = row.details
     candidates = tuple(Candidate(*candidate) for candidate in details["candidates"])
     return StoredPass(

@@ -17,6 +17,7 @@ from app.storage.errors import StoreError, StoreFullError, StoreUnavailableError
 
 FILE_NAME = "platewatch.db"
 BUSY_TIMEOUT_S = 5
+SCRUB_TIMEOUT_MS = 50  # new passes wait meanwhile
 
 # Each kind of writing stops at this many free bytes, or on a small disk at this share of it.
 PICTURES_STOP_AT = 500_000_000, 0.2
@@ -76,8 +77,9 @@ class Sqlite(Database):
 
     def _kind_of(self, error: DBAPIError) -> type[StoreError]:
         primary_code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
-        kinds = {sqlite3.SQLITE_FULL: StoreFullError, sqlite3.SQLITE_BUSY: StoreUnavailableError}
-        return kinds.get(primary_code, StoreError)
+        if primary_code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):  # a quota shows as I/O
+            return StoreFullError
+        return StoreUnavailableError if primary_code == sqlite3.SQLITE_BUSY else StoreError
 
     def now_us(self, connection: Connection) -> int:
         return time.time_ns() // 1000
@@ -91,8 +93,14 @@ class Sqlite(Database):
         return Room.AMPLE
 
     def scrub(self) -> None:
+        """Empties the write-ahead log, which a long read such as a backup prevents."""
         with self._writing, self.read() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            run = connection.exec_driver_sql
+            run(f"PRAGMA busy_timeout = {SCRUB_TIMEOUT_MS}")
+            try:
+                self.scrub_is_due = bool(run("PRAGMA wal_checkpoint(TRUNCATE)").scalar())
+            finally:
+                run(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
 
     def announce(self, connection: Connection) -> None:
         """There is no other process to tell."""

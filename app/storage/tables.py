@@ -10,11 +10,22 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
+    TextClause,
     Uuid,
     text,
 )
 
 from app.storage.columns import AnyText, Int64
+
+# A query uses a partial index only if it has the very same condition.
+IS_OPEN = text("is_open")
+IS_CORRECTED = text("is_corrected")
+HAS_PICTURES = text("picture_bytes > 0")
+
+
+def _partial_index(name: str, column: str, condition: TextClause) -> Index:
+    return Index(name, column, sqlite_where=condition, postgresql_where=condition)
+
 
 metadata = MetaData(
     naming_convention={
@@ -41,13 +52,16 @@ passes = Table(
     Column("is_open", Boolean, nullable=False),
     Column("picture_bytes", Integer, nullable=False),
     Column("camera", AnyText, nullable=False),
-    # These three repeat parts of `details`, in the form that searches compare.
+    # These four repeat parts of `details`, in the form that searches compare.
     Column("key", AnyText, nullable=False),
     Column("confidence_steps", Integer, nullable=False),
     Column("list_keys", AnyText, nullable=False),
+    Column("is_corrected", Boolean, nullable=False),
     Column("details", JSON, nullable=False),
     Index(None, "first_seen_us", "number"),
-    Index("open_passes", "number", sqlite_where=text("is_open"), postgresql_where=text("is_open")),
+    _partial_index("open_passes", "number", IS_OPEN),
+    _partial_index("corrected_passes", "number", IS_CORRECTED),
+    _partial_index("passes_with_pictures", "last_seen_us", HAS_PICTURES),
 )
 
 pictures = Table(

@@ -1,15 +1,15 @@
 """Writes what cameras report: passes, their pictures and their events, all or nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from uuid import UUID
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from app.cameras.messages import Jpegs
 from app.storage import log
 from app.storage.counters import Counter
 from app.storage.records import StoredPass
+from app.storage.report import Report, size_bytes
 from app.storage.rows import Values, pass_values, stored_pass
 from app.storage.search import index
 from app.storage.tables import dismissed_passes, passes, pictures
@@ -20,21 +20,6 @@ _STORED = select(passes).where(passes.c.id.in_(_IDS))
 _DISMISSED = select(dismissed_passes.c.id).where(dismissed_passes.c.id.in_(_IDS))
 _UPDATE = update(passes).where(passes.c.number == bindparam("changed"))
 _FIXED_COLUMNS = ("number", "id", "first_seen_us")
-
-
-@dataclass(frozen=True, slots=True)
-class Report:
-    type: EventType
-    pass_: StoredPass
-    pictures: Jpegs | None = None
-
-    @property
-    def is_announced(self) -> bool:
-        return self.type != EventType.CHECKPOINT
-
-    @property
-    def picture_bytes(self) -> int:
-        return len(self.pictures.plate) + len(self.pictures.frame) if self.pictures else 0
 
 
 def write_reports(connection: Connection, reports: Sequence[Report]) -> None:
@@ -116,7 +101,7 @@ def _new_rows(
         for id, row in last.items()
     }
     for id, report in illustrated.items():
-        rows[id]["picture_bytes"] = report.picture_bytes
+        rows[id]["picture_bytes"] = size_bytes(report.pictures)
     return rows
 
 
@@ -137,6 +122,6 @@ def _write_pictures(
         numbers = [row["number"] for row in replaced]
         connection.execute(delete(pictures).where(pictures.c.pass_number.in_(numbers)))
     connection.execute(insert(pictures), rows)
-    added_bytes = sum(report.picture_bytes for report in illustrated.values())
+    added_bytes = sum(size_bytes(report.pictures) for report in illustrated.values())
     freed_bytes = sum(row["picture_bytes"] for row in replaced)
     Counter.PICTURE_BYTES.add(connection, added_bytes - freed_bytes)

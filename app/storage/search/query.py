@@ -1,11 +1,11 @@
 """Runs searches and counts."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from app.storage.columns import LARGEST_INTEGER, to_microseconds
+from app.storage.database import AnyRow
 from app.storage.errors import SearchError
 from app.storage.search.candidates import Period, batches
 from app.storage.search.cursor import Cursor
@@ -21,7 +21,7 @@ _UNINDEXED_TIME = _TIME + 0  # keeps the planner from walking all passes in orde
 
 def find_rows(
     connection: Connection, filter: PassFilter, limit: int, before: Cursor | None = None
-) -> Sequence[Row[*tuple[Any, ...]]]:
+) -> Sequence[AnyRow]:
     """The newest passes that meet the filter and come after the cursor."""
     period = _period(filter, before)
     if conditions := filter.conditions():

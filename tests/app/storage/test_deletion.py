@@ -63,6 +63,16 @@ def test_a_deleted_plate_is_overwritten_in_the_files_at_once(tmp_path):
     assert b"KEPT123" in on_disk
 
 
+def test_a_long_read_puts_off_the_overwriting_but_not_for_good(tmp_path):
+    with Store(StorageSettings(data_dir=tmp_path)) as store:
+        record(store, seen("ZQ77XWV"))
+        with store.database.snapshot() as reader:
+            reader.scalar(select(func.count()).select_from(passes))
+            assert store.passes.delete_plate("ZQ77XWV") == 1
+        store.housekeeper.tidy()
+        assert b"ZQ77XWV" not in b"".join(path.read_bytes() for path in tmp_path.iterdir())
+
+
 def test_a_backup_has_none_of_the_scraps_that_sqlite_leaves_of_moved_rows(tmp_path):
     rng = random.Random(0)
     arrivals = [seen(rng.choice(["ZQ77XWV", "KEPT123"]), pictures=None) for _ in range(600)]
@@ -82,7 +92,8 @@ def test_nothing_expires_by_default(store):
     assert kept(store) == {"OLD": True}
 
 
-def test_pictures_and_then_passes_expire_counted_from_their_end(settings):
+def test_pictures_and_then_passes_expire_counted_from_their_end(settings, monkeypatch):
+    monkeypatch.setattr("app.storage.retention.BATCH_PASSES", 1)
     now_s = time.time()
     messages = [seen(f"DAYS{days}", time_s=now_s - days * DAY_S) for days in (40, 20, 1)]
     parked = seen("PARKED", time_s=now_s - 50 * DAY_S)

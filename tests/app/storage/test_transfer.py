@@ -65,9 +65,9 @@ def test_a_backup_amid_writes_shows_one_moment(store, tmp_path):
 
 
 def test_a_backup_never_overwrites_and_needs_a_store(tmp_path):
-    with closing(find_database(thaw(FORMAT_VERSION, tmp_path / "data"))) as source:
-        with pytest.raises(StoreError, match="already exists"):
-            back_up(source, tmp_path / "data", quietly)
+    source = find_database(thaw(FORMAT_VERSION, tmp_path / "data"))
+    with pytest.raises(StoreError, match="already exists"):
+        back_up(source, tmp_path / "data", quietly)
     with pytest.raises(StoreError, match="no store here"):
         back_up(find_database(StorageSettings(data_dir=tmp_path)), tmp_path / "copy", quietly)
     assert [path.name for path in tmp_path.iterdir()] == ["data"]

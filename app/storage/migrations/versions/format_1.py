@@ -14,6 +14,7 @@ from sqlalchemy import (
     PrimaryKeyConstraint,
     Table,
     Text,
+    TextClause,
     Uuid,
     text,
 )
@@ -50,15 +51,15 @@ def _passes() -> None:
         "key": Text,
         "confidence_steps": Integer,
         "list_keys": Text,
+        "is_corrected": Boolean,
         "details": JSON,
     }
     _table("passes", {"number": INT64}, columns)
     op.create_index("passes_by_id", "passes", ["id"], unique=True)
     op.create_index("passes_by_first_seen_us", "passes", ["first_seen_us", "number"])
-    is_open = text("is_open")
-    op.create_index(
-        "open_passes", "passes", ["number"], sqlite_where=is_open, postgresql_where=is_open
-    )
+    _partial_index("open_passes", "number", text("is_open"))
+    _partial_index("corrected_passes", "number", text("is_corrected"))
+    _partial_index("passes_with_pictures", "last_seen_us", text("picture_bytes > 0"))
     owner = _owner("pictures", "pass_number", "passes.number")
     _table("pictures", {"pass_number": INT64}, {"plate": LargeBinary, "frame": LargeBinary}, owner)
     _table("dismissed_passes", {"id": Uuid}, {})
@@ -110,6 +111,10 @@ def _table(name: str, key: dict[str, Any], required: dict[str, Any], *others: An
         for column, type in (key | required).items()
     ]
     return op.create_table(name, *columns, PrimaryKeyConstraint(*key, name=f"{name}_key"), *others)
+
+
+def _partial_index(name: str, column: str, condition: TextClause) -> None:
+    op.create_index(name, "passes", [column], sqlite_where=condition, postgresql_where=condition)
 
 
 def _owner(table: str, column: str, owner: str) -> ForeignKeyConstraint:

@@ -1,11 +1,13 @@
 """Puts the routers, the guard and the dashboard together into one application."""
 
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from app.api.access import readers_read_and_admins_write
+from app.api.body_limit import MAX_BODY_BYTES, NamedBodyLimit
 from app.api.errors import add_error_handlers, refusals
 from app.api.guard import Guard
 from app.api.live.hub import Hub
@@ -16,7 +18,6 @@ from app.api.uploads import Uploads
 from app.dashboard.routes import mount
 from app.service.service import Service
 
-MAX_BODY_BYTES = 2**20
 DESCRIPTION = """\
 Licence plates from cameras. A **pass** is one vehicle's time in one camera's view.
 
@@ -37,7 +38,6 @@ def create_app(service: Service, tokens: Tokens) -> FastAPI:
         docs_url=None,  # FastAPI's pages load scripts from the internet; the dashboard has its own
         redoc_url=None,
         lifespan=lambda _: hub.running(),
-        max_body_size=MAX_BODY_BYTES,
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
@@ -46,6 +46,7 @@ def create_app(service: Service, tokens: Tokens) -> FastAPI:
     app.state.metrics = CollectorRegistry()
     app.state.metrics.register(ServiceCollector(service, hub, uploads))
     ProcessCollector(registry=app.state.metrics)
+    app.add_middleware(NamedBodyLimit)
     app.add_middleware(Guard, tokens, service.settings.allowed_hosts)
     add_error_handlers(app)
     _add_routes(app)
@@ -54,8 +55,9 @@ def create_app(service: Service, tokens: Tokens) -> FastAPI:
 
 def _add_routes(app: FastAPI) -> None:
     access = Depends(readers_read_and_admins_write)
+    include = partial(app.include_router, max_body_size=MAX_BODY_BYTES)
     for router in GUARDED:
-        app.include_router(router, dependencies=[access], responses=refusals(401, 403, 422))
+        include(router, dependencies=[access], responses=refusals(401, 403, 422))
     for router in SELF_GUARDED:
-        app.include_router(router)
+        include(router)
     mount(app)

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 
 from app.api.factory import create_app
 from app.api.tokens import Tokens
+from app.cameras.receiver import exit_past_stuck_cameras
 from app.service.listener import HttpServer, Listener
 from app.service.logs import configure_logging
 from app.service.service import Service, open_service
@@ -37,6 +38,7 @@ def serve_until_signalled(settings: Settings, cameras: Sequence[CameraConfig]) -
         logger.info("Listening on %s", server.url)
         server.serve_until_stopped()
     logger.info("Stopped")
+    exit_past_stuck_cameras()
 
 
 def _stop_on_signals() -> None:

@@ -117,7 +117,10 @@ def running_service(folder, given=(), **settings):
 @contextmanager
 def serve_process(folder, *arguments, env=None, command="serve"):
     """Called again with the same folder, it finds the same data."""
-    env, log = env or {}, folder / f"serve-{uuid4().hex[:8]}.log"
+    env, log = (
+        {"PLATEWATCH_ENGINE": "classic"} | (env or {}),
+        folder / f"serve-{uuid4().hex[:8]}.log",
+    )
     line = [*COMMAND, command, "--port", 0, "--data-dir", folder / "data", *arguments]
     with log.open("wb") as output:
         process = subprocess.Popen(

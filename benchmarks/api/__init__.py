@@ -1,0 +1,1 @@
+"""The service as its clients meet it: routes, subscribers, fuzzing and the soak."""

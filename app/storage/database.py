@@ -34,7 +34,19 @@ class Room(StrEnum):
     NONE = "none"
 
 
+@contextmanager
+def transaction(connection: Connection, begin: str) -> Iterator[None]:
+    try:
+        connection.exec_driver_sql(begin)
+        yield
+        connection.commit()
+    finally:
+        connection.rollback()  # of nothing, after a commit
+
+
 class Database(ABC):
+    _begin_snapshot: str
+
     is_shared: bool
     """Whether other processes may be writing to it."""
 
@@ -71,11 +83,16 @@ class Database(ABC):
             following = query.where(key > getattr(rows[-1], key.name))
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        with self.read() as connection:
-            connection.exec_driver_sql(begin)
+    def write(self, scope: Scope) -> Iterator[Connection]:
+        """A transaction that is on disk when the block ends."""
+        with self.read() as connection, self.writing(connection, scope):
             yield connection
-            connection.commit()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """All statements see the same moment."""
+        with self.read() as connection, transaction(connection, self._begin_snapshot):
+            yield connection
 
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
@@ -92,12 +109,8 @@ class Database(ABC):
         self._engine.dispose()
 
     @abstractmethod
-    def write(self, scope: Scope) -> AbstractContextManager[Connection]:
-        """A transaction that is on disk when the block ends."""
-
-    @abstractmethod
-    def snapshot(self) -> AbstractContextManager[Connection]:
-        """All statements see the same moment."""
+    def writing(self, connection: Connection, scope: Scope) -> AbstractContextManager[None]:
+        """As `write`, on a connection from `read`."""
 
     @abstractmethod
     def _kind_of(self, error: DBAPIError) -> type[StoreError]: ...

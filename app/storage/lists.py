@@ -9,11 +9,9 @@ from app.storage.counters import Counter
 from app.storage.database import Database, Scope
 from app.storage.entry_rows import entry_values, listed_entry
 from app.storage.errors import NameTakenError, NoSuchListError
-from app.storage.rows import Values
+from app.storage.staging import staged
 from app.storage.tables import list_entries, lists
 from pipeline.alphabet import fold_twins, normalise
-
-PAGE_SIZE = 5000
 
 _SIZE = select(func.count()).where(list_entries.c.list_key == lists.c.key).scalar_subquery()
 _LISTS = select(lists.c.name, lists.c.near_matches, _SIZE).order_by(lists.c.key)
@@ -56,7 +54,7 @@ class Lists:
         return bool(deleted)
 
     def entries(
-        self, name: str, search: str = "", limit: int = PAGE_SIZE, after_id: int | None = None
+        self, name: str, search: str = "", limit: int = 100, after_id: int | None = None
     ) -> list[ListedEntry]:
         """Newest first. `search` is a part of the plate or of the label."""
         query = _ENTRIES.where(list_entries.c.list_key == name.casefold())
@@ -79,7 +77,8 @@ class Lists:
     def add(self, name: str, entry: Entry) -> ListedEntry:
         with self._database.write(Scope.LISTS) as connection:
             near_matches, name = _note_edit(connection, name)
-            (id,) = _insert(connection, [entry_values(name, entry)])
+            (id,) = Counter.LIST_ENTRIES.take(connection, 1)
+            connection.execute(insert(list_entries), entry_values(name, entry) | {"id": id})
         return ListedEntry(id, name, near_matches, entry)
 
     def update(self, name: str, id: int, entry: Entry) -> ListedEntry | None:
@@ -98,23 +97,20 @@ class Lists:
 
     def put(self, name: str, entries: Iterable[Entry], replace_all: bool) -> None:
         """All or nothing. They replace the list's entries of the same plates, or all of them."""
-        rows = [entry_values(name, entry) for entry in entries]
-        keys = {row["key"] for row in rows}
-        in_list = list_entries.c.list_key == name.casefold()
-        with self._database.write(Scope.LISTS) as connection:
+        database = self._database
+        with (
+            database.read() as connection,
+            staged(connection, name, entries) as new,
+            database.writing(connection, Scope.LISTS),
+        ):
             _note_edit(connection, name)
-            if replace_all:
-                connection.execute(delete(list_entries).where(in_list))
-            old = connection.execute(select(list_entries.c["id", "key"]).where(in_list)).all()
-            ids = [id for id, key in old if key in keys]
-            for start in range(0, len(ids), PAGE_SIZE):
-                page = ids[start : start + PAGE_SIZE]
-                connection.execute(delete(list_entries).where(list_entries.c.id.in_(page)))
-            _insert(connection, rows)
+            new.put(replace_all)
 
     def rename_camera(self, old: str, new: str) -> None:
         """In the entries that name it, so that they go on matching there."""
-        limited = select(list_entries.c["id", "cameras"]).where(list_entries.c.cameras.is_not(None))
+        limited = select(*list_entries.c["id", "cameras"]).where(
+            list_entries.c.cameras.is_not(None)
+        )
         with self._database.write(Scope.LISTS) as connection:
             changes = []
             for id, cameras in connection.execute(limited).all():
@@ -147,12 +143,3 @@ def _note_edit(connection: Connection, name: str) -> tuple[bool, str]:
     if row.near_matches:
         Counter.NEAR_REVISION.add(connection, 1)
     return row.near_matches, row.name
-
-
-def _insert(connection: Connection, rows: list[Values]) -> range:
-    ids = Counter.LIST_ENTRIES.take(connection, len(rows))
-    for id, row in zip(ids, rows, strict=True):
-        row["id"] = id
-    for start in range(0, len(rows), PAGE_SIZE):
-        connection.execute(insert(list_entries), rows[start : start + PAGE_SIZE])
-    return ids

@@ -63,7 +63,8 @@ class EventLog:
     def bookmark(self, reader: str) -> int | None:
         """The last `seq` that a reader, such as a webhook, has dealt with."""
         with self._database.read() as connection:
-            return connection.scalar(select(bookmarks.c.seq).filter_by(reader=reader))
+            seq: int | None = connection.scalar(select(bookmarks.c.seq).filter_by(reader=reader))
+        return seq
 
     def set_bookmark(self, reader: str, seq: int) -> None:
         with self._database.write(Scope.BOOKMARKS) as connection:

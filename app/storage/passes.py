@@ -34,7 +34,9 @@ class Passes:
     def picture(self, id: UUID, kind: Literal["plate", "frame"]) -> bytes | None:
         """A JPEG, unless the pass has none."""
         with self._database.read() as connection:
-            return connection.scalar(select(pictures.c[kind]).join(passes).where(passes.c.id == id))
+            query = select(pictures.c[kind]).join(passes).where(passes.c.id == id)
+            jpeg: bytes | None = connection.scalar(query)
+        return jpeg
 
     def search(self, filter: PassFilter, limit: int, cursor: str | None = None) -> Page:
         """Newest first, by `first_seen`."""

@@ -10,7 +10,7 @@ from sqlalchemy import URL, BigInteger, Connection, event, func, literal, select
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
 from app.storage.columns import to_microseconds
-from app.storage.database import Database, Room, Scope
+from app.storage.database import Database, Room, Scope, transaction
 from app.storage.errors import StoreError, StoreFullError, StoreUnavailableError
 
 CHANNEL = "platewatch_events"
@@ -38,6 +38,7 @@ _SESSION_OPTIONS = """
 
 
 class Postgres(Database):
+    _begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
     is_shared = True
 
     def __init__(self, url: URL) -> None:
@@ -63,18 +64,13 @@ class Postgres(Database):
             self._drop_leases()
         super().close()
 
-    @contextmanager
-    def write(self, scope: Scope) -> Iterator[Connection]:
+    def writing(self, connection: Connection, scope: Scope) -> AbstractContextManager[None]:
         begin = f"""
             BEGIN ISOLATION LEVEL READ COMMITTED;
             SET LOCAL idle_in_transaction_session_timeout = '30s'; -- or a frozen writer stops all
             SELECT pg_advisory_xact_lock({LOCK_SPACE}, {scope.value})
         """
-        with self._transaction(begin) as connection:
-            yield connection
-
-    def snapshot(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        return transaction(connection, begin)
 
     def _kind_of(self, error: DBAPIError) -> type[StoreError]:
         state = getattr(error.orig, "sqlstate", None)

@@ -44,7 +44,7 @@ def _expire_passes(connection: Connection, cutoff_us: int) -> bool:
 
 
 def _expired_pictures(connection: Connection, settings: StorageSettings, now: datetime) -> Rows:
-    query = select(passes.c["number", "last_seen_us", "picture_bytes"]).where(HAS_PICTURES)
+    query = select(*passes.c["number", "last_seen_us", "picture_bytes"]).where(HAS_PICTURES)
     oldest = connection.execute(query.order_by(passes.c.last_seen_us).limit(BATCH_PASSES)).all()
     if settings.keep_pictures_days:
         cutoff_us = _ago_us(now, settings.keep_pictures_days)

@@ -5,14 +5,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, event
 from sqlalchemy.exc import DBAPIError
 
-from app.storage.database import Database, Room, Scope
+from app.storage.database import Database, Room, Scope, transaction
 from app.storage.errors import StoreError, StoreFullError, StoreUnavailableError
 
 FILE_NAME = "platewatch.db"
@@ -33,6 +33,7 @@ _PRAGMAS = """
 
 
 class Sqlite(Database):
+    _begin_snapshot = "BEGIN"
     is_shared = False
 
     def __init__(self, path: Path) -> None:
@@ -68,12 +69,9 @@ class Sqlite(Database):
         self._claim.release()
 
     @contextmanager
-    def write(self, scope: Scope) -> Iterator[Connection]:
-        with self._writing, self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
-
-    def snapshot(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN")
+    def writing(self, connection: Connection, scope: Scope) -> Iterator[None]:
+        with self._writing, transaction(connection, "BEGIN IMMEDIATE"):
+            yield
 
     def _kind_of(self, error: DBAPIError) -> type[StoreError]:
         primary_code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
@@ -94,7 +92,7 @@ class Sqlite(Database):
 
     def scrub(self) -> None:
         """Empties the write-ahead log, which a long read such as a backup prevents."""
-        with self._writing, self.read() as connection:
+        with self.read() as connection, self._writing:
             run = connection.exec_driver_sql
             run(f"PRAGMA busy_timeout = {SCRUB_TIMEOUT_MS}")
             try:

@@ -64,8 +64,8 @@ def _copy_rows(source: Database, target: Database, progress: Progress) -> dict[s
         for table in metadata.sorted_tables:
             batch = BATCH_PICTURES if table is pictures else BATCH_ROWS
             query = select(table).execution_options(yield_per=batch)
-            for rows in reading.execute(query).mappings().partitions():
-                writing.execute(insert(table), rows)
+            for rows in reading.execute(query).partitions():
+                writing.execute(insert(table), [row._asdict() for row in rows])
                 done += len(rows)
                 progress(done, sum(sizes.values()))
     return sizes

@@ -15,9 +15,8 @@ from app.storage.search import index
 from app.storage.tables import dismissed_passes, passes, pictures
 from pipeline.video.passes import EventType
 
-_IDS = bindparam("ids", expanding=True)
-_STORED = select(passes).where(passes.c.id.in_(_IDS))
-_DISMISSED = select(dismissed_passes.c.id).where(dismissed_passes.c.id.in_(_IDS))
+_STORED = select(passes).where(passes.c.id.in_(bindparam("ids")))
+_DISMISSED = select(dismissed_passes.c.id).where(dismissed_passes.c.id.in_(bindparam("ids")))
 _UPDATE = update(passes).where(passes.c.number == bindparam("changed"))
 _FIXED_COLUMNS = ("number", "id", "first_seen_us")
 

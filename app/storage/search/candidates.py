@@ -60,7 +60,8 @@ def _in_spans(
     def in_block(block: int) -> dict[int, index.Bits]:
         bits = matching.candidates(filter, index.load(connection, block, names))
         by_span = bits.reshape(-1, index.SPAN_PASSES // 8)
-        return {block * len(by_span) + i: by_span[i] for i in np.flatnonzero(by_span.any(axis=1))}
+        occupied = np.flatnonzero(by_span.any(axis=1)).tolist()
+        return {block * len(by_span) + i: by_span[i] for i in occupied}
 
     for span, _ in spans:
         start = span * index.SPAN_PASSES

@@ -23,7 +23,7 @@ _NAMED = (
     search_bitmaps.c.block == bindparam("block"),
     search_bitmaps.c.term.in_(bindparam("terms", expanding=True)),
 )
-_LOAD = select(search_bitmaps.c["term", "bits"]).where(*_NAMED)
+_LOAD = select(*search_bitmaps.c["term", "bits"]).where(*_NAMED)
 _DELETE = delete(search_bitmaps).where(*_NAMED)
 _INDEXED = passes.c["number", "first_seen_us", "key", "camera", "confidence_steps", "list_keys"]
 
@@ -42,7 +42,7 @@ def add_span(connection: Connection) -> None:
     if not is_behind(connection):  # another process was first
         return
     numbers = Counter.INDEXED_PASSES.take(connection, SPAN_PASSES)
-    in_span = select(_INDEXED).where(passes.c.number.between(numbers[0], numbers[-1]))
+    in_span = select(*_INDEXED).where(passes.c.number.between(numbers[0], numbers[-1]))
     rows = [row._asdict() for row in connection.execute(in_span)]
     if times := [row["first_seen_us"] for row in rows]:
         span = {"span": numbers[0] // SPAN_PASSES, "oldest_us": min(times), "newest_us": max(times)}

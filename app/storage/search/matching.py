@@ -60,7 +60,7 @@ def _more_doubtful(doubt: int, among: Bits, bitmaps: Bitmaps) -> Bits:
         return among
     greater = np.zeros_like(among)
     for bit in range(terms.CONFIDENCE_BITS):
-        has_bit = bitmaps.get(terms.confidence_bit(bit), 0)
+        has_bit = bitmaps.get(terms.confidence_bit(bit), np.uint8(0))
         greater = greater & has_bit if doubt >> bit & 1 else greater | has_bit
     return greater
 

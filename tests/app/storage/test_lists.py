@@ -38,7 +38,7 @@ def test_an_entry_is_kept_whole_and_changed_only_through_its_own_list(store):
 
 
 def test_an_import_replaces_the_same_plates_or_all(store, monkeypatch):
-    monkeypatch.setattr("app.storage.lists.PAGE_SIZE", 2)
+    monkeypatch.setattr("app.storage.staging.BATCH_ENTRIES", 2)
     monkeypatch.setattr("app.storage.database.PAGE_ROWS", 2)
     store.lists.create("a")
     store.lists.put("a", map(Entry, ["AO", "B", "C", "D"]), replace_all=False)
@@ -66,3 +66,18 @@ def test_the_revision_shows_each_new_key_for_near_matches(store):
     store.lists.update("a", added.id, Entry("C"))
     store.lists.put("a", [Entry("D")], replace_all=False)
     assert (store.lists.near_revision(), sorted(store.lists.near_keys())) == (4, ["A", "C", "D"])
+
+
+def test_an_import_that_fails_changes_nothing_and_the_next_one_works(store):
+    def entries():
+        yield Entry("B")
+        raise ValueError
+
+    store.lists.create("a")
+    store.lists.add("a", Entry("A"))
+    with pytest.raises(ValueError):
+        store.lists.put("a", entries(), replace_all=True)
+    with pytest.raises(NoSuchListError):
+        store.lists.put("b", [Entry("B")], replace_all=True)
+    store.lists.put("a", [], replace_all=False)
+    assert plates(store.lists.iter_entries("a")) == ["A"]

@@ -103,7 +103,7 @@ class Database(ABC):
         except DBAPIError as error:
             # Later lines may quote a row.
             cause = str(error.orig).partition("\n")[0]
-            raise self._kind_of(error)(f"{self.name}: {cause}") from None
+            raise self._translate(error, f"{self.name}: {cause}") from None
 
     def close(self) -> None:
         self._engine.dispose()
@@ -113,7 +113,7 @@ class Database(ABC):
         """As `write`, on a connection from `read`."""
 
     @abstractmethod
-    def _kind_of(self, error: DBAPIError) -> type[StoreError]: ...
+    def _translate(self, error: DBAPIError, message: str) -> StoreError: ...
 
     @abstractmethod
     def now_us(self, connection: Connection) -> int:

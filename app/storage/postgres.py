@@ -72,13 +72,13 @@ class Postgres(Database):
         """
         return transaction(connection, begin)
 
-    def _kind_of(self, error: DBAPIError) -> type[StoreError]:
+    def _translate(self, error: DBAPIError, message: str) -> StoreError:
         state = getattr(error.orig, "sqlstate", None)
         if state == DISK_FULL:
-            return StoreFullError
+            return StoreFullError(message)
         if isinstance(error, OperationalError | InterfaceError) or state in PASSING_STATES:
-            return StoreUnavailableError
-        return StoreError
+            return StoreUnavailableError(message)
+        return StoreError(message)
 
     def now_us(self, connection: Connection) -> int:
         return to_microseconds(connection.execute(select(func.now())).scalar_one())

@@ -1,5 +1,6 @@
 """Brings a database to this release's format, and refuses one that it can't."""
 
+import logging
 from pathlib import Path
 
 from sqlalchemy import Connection, column, inspect, select, table
@@ -56,6 +57,7 @@ def _refuse_newer(database: Database, version: str | None) -> None:
 
 
 def _migrate(connection: Connection) -> None:
+    logging.getLogger("alembic").setLevel(logging.WARNING)
     # Alembic is slow to import, and most starts don't need it.
     from alembic import command
     from alembic.config import Config

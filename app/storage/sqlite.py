@@ -73,11 +73,15 @@ class Sqlite(Database):
         with self._writing, transaction(connection, "BEGIN IMMEDIATE"):
             yield
 
-    def _kind_of(self, error: DBAPIError) -> type[StoreError]:
-        primary_code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
-        if primary_code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):  # a quota shows as I/O
-            return StoreFullError
-        return StoreUnavailableError if primary_code == sqlite3.SQLITE_BUSY else StoreError
+    def _translate(self, error: DBAPIError, message: str) -> StoreError:
+        match getattr(error.orig, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_FULL:
+                return StoreFullError(message)
+            case sqlite3.SQLITE_IOERR:
+                return StoreFullError(f"{message}: is the disk or the quota full?")
+            case sqlite3.SQLITE_BUSY:
+                return StoreUnavailableError(message)
+        return StoreError(message)
 
     def now_us(self, connection: Connection) -> int:
         return time.time_ns() // 1000

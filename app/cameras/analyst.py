@@ -14,7 +14,8 @@ from pipeline.recognizer import Recognizer
 from pipeline.video.passes import Pass, PassEvent
 from pipeline.video.watcher import Watcher
 
-LOG_FAILURE_EVERY_S = 60
+FAILURE_LASTS_S = 60
+"""For so long a failure shows in the status, and no other is logged."""
 
 logger = logging.getLogger(__name__)
 
@@ -34,14 +35,18 @@ class Analyst:
         self.watcher = Watcher(recognizer, config.view, resumed)
         self.health = PictureHealth()
         self.latest: Frame | None = None
-        self.error: str | None = None
         self.frames = 0
         self.delay_s = self.busy_s = 0.0
         self._camera_id = camera_id
         self._send = send
         self._lock = Lock()
         self._is_closed = False
-        self._next_log_s = 0.0
+        self._failure: str | None = None
+        self._failure_expires_s = 0.0
+
+    @property
+    def error(self) -> str | None:
+        return self._failure if time.monotonic() < self._failure_expires_s else None
 
     def analyse(self, frame: Frame) -> None:
         start_s = time.perf_counter()
@@ -78,7 +83,6 @@ class Analyst:
                 return
             try:
                 self._report(step())
-                self.error = None
             except Exception as error:  # one bad frame must not end the camera
                 self._note_failure(error)
 
@@ -90,7 +94,7 @@ class Analyst:
             )
 
     def _note_failure(self, error: Exception) -> None:
-        self.error = f"recognition failed with {type(error).__name__}: see the log"
-        if time.monotonic() >= self._next_log_s:
-            self._next_log_s = time.monotonic() + LOG_FAILURE_EVERY_S
+        if not self.error:
+            self._failure = f"recognition failed with {type(error).__name__}: see the log"
+            self._failure_expires_s = time.monotonic() + FAILURE_LASTS_S
             logger.error("%s: recognition failed", self.config.name, exc_info=error)

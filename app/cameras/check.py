@@ -115,7 +115,8 @@ class _Trial:
         self._latest = image, form
 
     def _fps(self, form: VideoFormat) -> float:
-        later = self._times[len(self._times) // 2 :]  # the first frames come in a burst
+        middle_s = (self._times[0] + self._times[-1]) / 2  # the first frames come in a burst
+        later = [time_s for time_s in self._times if time_s >= middle_s] or self._times
         span_s = later[-1] - later[0]
         return (len(later) - 1) / span_s if span_s > 0 else form.fps
 

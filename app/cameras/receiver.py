@@ -131,7 +131,7 @@ class Receiver:
 
 
 def exit_past_stuck_cameras() -> None:
-    """A process's last step. If OpenCV returned to a thread while Python shut down, it would abort."""
+    """A process's last step: it aborts if OpenCV returns to a thread while Python shuts down."""
     if any(thread.name == THREAD_NAME for thread in threading.enumerate()):
         logging.shutdown()
         os._exit(0)

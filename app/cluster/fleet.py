@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from threading import Lock
 from typing import Any
+from uuid import uuid4
 
 import ray
 from ray.exceptions import RayError
 
 from app.cameras.messages import CameraStatus, LivePicture, RejectedPlate, Send
 from app.cluster.actor import CameraActor
-from app.cluster.neighbours import Neighbours
-from app.cluster.remote import NO_NODE, RemoteCamera
+from app.cluster.remote import RemoteCamera
 from app.settings.cameras import CameraConfig
 from app.settings.recognition import RecognitionSettings
 from app.settings.root import Settings
@@ -23,7 +23,7 @@ CALLS_AT_ONCE = 4
 
 
 class RayFleet:
-    """See `Fleet`. It shows the cameras of all processes on its store, and changes only its own."""
+    """See `Fleet`. Pictures and rejections come from the cameras of its store's other processes too."""
 
     def __init__(self, settings: Settings, send: Send) -> None:
         # Nodes get no token and no database password.
@@ -37,7 +37,6 @@ class RayFleet:
         )(CameraActor)
         self._send = send
         self._cameras: dict[str, RemoteCamera] = {}
-        self._neighbours = Neighbours()
         self._changing = Lock()
 
     def start(self, camera_id: str, config: CameraConfig, resumed: Iterable[Pass] = ()) -> None:
@@ -46,7 +45,7 @@ class RayFleet:
             if camera := self._cameras.get(camera_id):
                 camera.config = config
                 return
-            name = self._neighbours.new_name(camera_id)
+            name = f"{uuid4()}/{camera_id}"  # an earlier actor may still be on its way out
             actor = self._actor_class.options(name=name).remote(camera_id)
             camera = RemoteCamera(camera_id, actor, config, self._settings, resumed, self._send)
             self._cameras[camera_id] = camera
@@ -58,8 +57,7 @@ class RayFleet:
                 camera.join()
 
     def statuses(self) -> dict[str, CameraStatus]:
-        own = {camera_id: camera.status for camera_id, camera in self._cameras.copy().items()}
-        return self._neighbours.statuses | own
+        return {camera_id: camera.status for camera_id, camera in self._cameras.copy().items()}
 
     def picture(self, camera_id: str) -> LivePicture | None:
         picture: LivePicture | None = self._ask(camera_id, "picture")
@@ -73,16 +71,22 @@ class RayFleet:
             cameras, self._cameras = list(self._cameras.values()), {}
         for camera in cameras:
             camera.stop(end_passes=False)
-        self._neighbours.close()
         for camera in cameras:
             camera.join()
         ray.shutdown()
 
     def _ask(self, camera_id: str, method: str) -> Any:
-        """None if there is no answer. Questions would pile up for an actor that has no node."""
-        own, status = self._cameras.get(camera_id), self.statuses().get(camera_id)
-        actor = own.actor if own else self._neighbours.actors.get(camera_id)
-        if actor and status and status.frames_received and status.error != NO_NODE:
-            with suppress(RayError):
-                return ray.get(getattr(actor, method).remote(), timeout=REPLY_TIMEOUT_S)
+        """None if there is no answer."""
+        with suppress(RayError, ValueError):  # Ray's error for a name that has just gone
+            if actor := self._actor_of(camera_id):
+                reply = getattr(actor, method).remote()
+                if ray.wait([reply], timeout=REPLY_TIMEOUT_S)[0]:
+                    return ray.get(reply)
+                ray.cancel(reply)  # or questions pile up for an actor that has no node
         return None
+
+    def _actor_of(self, camera_id: str) -> Any:
+        if camera := self._cameras.get(camera_id):
+            return camera.actor
+        names = (name for name in ray.util.list_named_actors() if name.endswith(f"/{camera_id}"))
+        return next(map(ray.get_actor, names), None)

@@ -1,0 +1,60 @@
+import cv2
+import numpy as np
+import pytest
+
+from app.cameras.advice import ADVICE, NO_PLATES
+from app.cameras.check import check_camera
+from app.cameras.messages import PictureFault
+from app.cameras.pool import RecognitionPool
+from app.cameras.source import Drawn
+from app.settings.cameras import CameraConfig
+from models.training.traffic import Scene, still, write_clip
+from pipeline.video.passes import Reason
+from tests.app.cameras.conftest import PLATE, SETTINGS
+from tests.support.cli import run_platewatch
+from tests.support.rtsp import PASSWORD
+
+CAR = still(PLATE)
+
+
+class Picture(Scene):
+    def __init__(self, image):
+        super().__init__(size=image.shape[1::-1])
+        object.__setattr__(self, "frame", lambda _: image)
+
+
+@pytest.mark.services
+def test_a_good_camera_is_described_and_needs_no_change(server, parked_h264):
+    url = server.publish(parked_h264)
+    result = run_platewatch("check", url, "--seconds", 1, "--engine", SETTINGS.engine)
+
+    assert result.returncode == 0
+    for fact in ["h264, 720x576, ", PLATE, "nothing to change"]:
+        assert fact in result.stdout
+    assert PASSWORD not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    ("image", "seconds", "advice"),
+    [
+        (cv2.resize(CAR, (432, 346), interpolation=cv2.INTER_AREA), 1, ADVICE[Reason.TOO_SMALL]),
+        (cv2.blur(CAR, (9, 1)), 1, ADVICE[Reason.BLURRED]),
+        (Scene().frame(0), 1, NO_PLATES),
+        (np.zeros_like(CAR), 3, ADVICE[PictureFault.BLACK]),
+    ],
+    ids=["small", "blurred", "empty", "black"],
+)
+def test_a_poor_picture_gets_advice(recognizer, tmp_path, image, seconds, advice):
+    clip = write_clip(tmp_path / "clip.avi", Picture(image), seconds, fps=10)
+    report = check_camera(CameraConfig(name="gate", source=str(clip)), recognizer)
+    assert report.ok
+    assert report.advice[0] == advice
+
+
+def test_recognition_can_run_on_the_services_pool(recognizer):
+    pool = RecognitionPool(1)
+    config = CameraConfig(name="gate", source=Drawn(lambda _: CAR.copy()))
+    report = check_camera(config, recognizer, 1, pool.submit)
+    pool.close()
+    assert report.plates == (PLATE,)
+    assert cv2.imdecode(np.frombuffer(report.jpeg, np.uint8), cv2.IMREAD_COLOR).shape == CAR.shape

@@ -1,0 +1,63 @@
+import pytest
+
+from app.errors import UsageError
+from app.settings.cameras import CameraConfig, cameras_from_arguments
+from app.settings.load import load_settings
+
+URL = "rtsp://admin:hun=ter2@10.0.0.7/live?pwd=hunter2"
+
+
+def load(tmp_path, text):
+    path = tmp_path / "platewatch.toml"
+    path.write_text(text)
+    return load_settings(path)
+
+
+def test_a_camera_table_becomes_a_view(tmp_path):
+    text = f"""
+        [[cameras]]
+        name = "gate"
+        source = "{URL}"
+        region = "gb"
+        rotation = 90
+        direction = "approaching"
+        masks = [[[0, 0], [1, 0], [1, 0.1]]]
+        zones = [{{ name = "in", polygon = [[0, 0.5], [1, 0.5], [1, 1], [0, 1]] }}]
+    """
+    (camera,) = load(tmp_path, text).cameras
+
+    assert (camera.regions, camera.view.rotation) == (("gb",), 90)
+    assert camera.view.zones_at((0.5, 0.9)) == ["in"]
+    assert camera.view.is_masked((0.9, 0.01))
+    assert "ter2" not in repr(camera) + camera.model_dump_json()
+    assert CameraConfig.model_validate(camera.reveal()) == camera
+
+
+@pytest.mark.parametrize(
+    ("extra", "cause"),
+    [
+        ("rotation = 45", "rotation"),
+        ("masks = [[[0, 0], [720, 0], [720, 576]]]", "masks"),
+        ('zones = [{ name = "in", polygon = [[0, 0], [1, 1]] }]', "polygon"),
+        ('[[cameras]]\nname = "gate"\nsource = 0', "two cameras are named 'gate'"),
+        (f'[[cameras]]\nname = "{URL}"\nsource = 0', "not a URL"),
+        (f'[[cameras]]\nname = "b"\nsource = "{URL.replace("rtsp", "rstp")}"', "starts with"),
+    ],
+)
+def test_a_wrong_camera_is_refused_without_showing_its_password(tmp_path, extra, cause):
+    with pytest.raises(UsageError, match=cause) as refusal:
+        load(tmp_path, f'[[cameras]]\nname = "gate"\nsource = "{URL}"\n{extra}')
+    assert "ter2" not in str(refusal.value)
+
+
+def test_arguments_get_names_that_differ_and_hold_no_password():
+    cameras = cameras_from_arguments([URL, URL, f"front gate={URL}", "clips/a.mp4", "1"], ["a"])
+
+    assert [c.name for c in cameras] == ["10.0.0.7", "10.0.0.7-2", "front gate", "a-2", "webcam1"]
+    assert {camera.source.reveal() for camera in cameras[:3]} == {URL}
+
+
+def test_a_file_whose_name_has_an_equals_sign_is_still_that_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "day=1.mp4").touch()
+    assert str(cameras_from_arguments(["day=1.mp4"])[0].source) == "day=1.mp4"

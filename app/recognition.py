@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -13,7 +13,9 @@ from app.settings.recognition import RecognitionSettings
 from app.shapes import RecognitionShape
 from pipeline.engines import load_engine
 from pipeline.errors import PlatewatchError
+from pipeline.formats.catalogue import Formats
 from pipeline.formats.decoder import Decoder
+from pipeline.formats.pattern import FormatError
 from pipeline.geometry import Image
 from pipeline.plate import Plate
 from pipeline.recognizer import Recognizer
@@ -27,6 +29,15 @@ def build_recognizer(settings: RecognitionSettings) -> Recognizer:
     except PlatewatchError as error:
         raise UsageError(str(error)) from error
     return Recognizer(engine, Decoder(settings.regions, settings.formats), settings.min_confidence)
+
+
+def with_known_regions(recognizer: Recognizer, codes: Iterable[str], own: Formats) -> Recognizer:
+    """For hints from outside: `us-ca` counts as `us`, and an unknown code changes nothing."""
+    countries = sorted({code.partition("-")[0].strip() for code in codes})
+    try:
+        return replace(recognizer, decoder=Decoder(countries, own)) if countries else recognizer
+    except FormatError:
+        return recognizer
 
 
 def _hold_libraries_to_one_thread() -> None:

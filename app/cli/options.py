@@ -48,7 +48,7 @@ class RecognitionOptions:
         Path | None, _option(metavar="DIR", help="Models made by `platewatch train`.")
     ] = None
 
-    def settings(self, **other_options: object) -> "Settings":
+    def settings(self, **other_options: Any) -> "Settings":
         """The settings, overruled by these options and by the command's own."""
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or importing NumPy starts a thread a core
         from app.settings.load import load_settings

@@ -7,7 +7,7 @@ from fastapi import Form, UploadFile
 
 from app.api.dependencies import ServiceDep
 from app.api.uploads import UploadsDep, recognition_router
-from app.compat.regions import for_client_regions
+from app.recognition import with_known_regions
 from app.shapes import PlateShape
 
 router = recognition_router("Drop-in APIs")
@@ -28,7 +28,7 @@ async def plate_recognizer(
     timestamp: Annotated[str | None, Form()] = None,
 ) -> dict[str, Any]:
     """Read one picture, and reply as Plate Recognizer does. Nothing is stored."""
-    recognizer = for_client_regions(service.recognizer, regions or [], service.settings.formats)
+    recognizer = with_known_regions(service.recognizer, regions or [], service.settings.formats)
     found = (await uploads.recognize(upload, recognizer)).shape()
     return {
         "processing_time": found.processing_ms,

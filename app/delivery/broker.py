@@ -59,7 +59,7 @@ class BrokerConnection:
         self, topic: str, payload: str | bytes, *, retain: bool = False, expiry_s: int | None = None
     ) -> None:
         """Returns when the broker has acknowledged the message."""
-        properties = Properties(PacketTypes.PUBLISH)
+        properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
         if expiry_s is not None:
             properties.MessageExpiryInterval = expiry_s
         receipt = self._client.publish(topic, payload, 1, retain, properties)

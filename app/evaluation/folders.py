@@ -5,16 +5,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from app.batch import map_in_order
 from app.evaluation.images import evaluate_image
-from app.evaluation.score import ImageScore, Score
+from app.evaluation.score import ImageScore, Score, VideoScore
+from app.evaluation.video import evaluate_clips
 from app.recognition import build_recognizer
 from app.settings.root import Settings
 from pipeline.errors import PlatewatchError
-from pipeline.labels import LABELS_FILE, read_labelled_images
+from pipeline.labels import LABELS_FILE, read_label_lines, read_labelled_images
 
 Track = Callable[[Iterable[Any], int], Iterable[Any]]
 """Passes on a known number of items, showing progress."""
+
+
+class _AnyLine(BaseModel):
+    clip: str | None = None
 
 
 def labelled_sets(folder: Path) -> list[Path]:
@@ -24,8 +31,12 @@ def labelled_sets(folder: Path) -> list[Path]:
 
 
 def evaluate_set(folder: Path, settings: Settings, track: Track) -> Score:
-    images = read_labelled_images(folder)
-    if not images:
+    lines = read_label_lines(folder, _AnyLine)
+    if not lines:
         raise PlatewatchError(f"{folder / LABELS_FILE}: the file is empty")
-    work = partial(evaluate_image, build_recognizer(settings))
-    return ImageScore.total(track(map_in_order(work, images, settings.workers), len(images)))
+    recognizer = build_recognizer(settings)
+    if lines[0].clip is None:
+        images = read_labelled_images(folder)
+        scores = map_in_order(partial(evaluate_image, recognizer), images, settings.workers)
+        return ImageScore.total(track(scores, len(lines)))
+    return VideoScore.total(track(evaluate_clips(recognizer, folder, settings), len(lines)))

@@ -30,6 +30,8 @@ class Score:
     """With O/0 and I/1 counted as the same."""
     strictly_right: int = 0
     wrong_reads: int = 0
+    unlabelled_reads: int = 0
+    """Reads of nothing that is labelled: junk, or background plates that nobody listed."""
     misses: tuple[Miss, ...] = ()
     errors: tuple[str, ...] = ()
     """Files that could not be read. Their plates count as missed."""
@@ -71,8 +73,6 @@ class ImageScore(Score):
     found: int = 0
     false_regions: int = 0
     """The detector's regions that match no labelled box."""
-    unlabelled_reads: int = 0
-    """Reads outside every labelled box: junk, or background plates that nobody listed."""
     confident_reads: int = 0
     confident_right: int = 0
 
@@ -97,6 +97,14 @@ class ImageScore(Score):
     def confident_recall(self) -> float | None:
         """Of the right reads, the share that reaches `CONFIDENT`."""
         return share(self.confident_right, self.right)
+
+
+@dataclass(frozen=True)
+class VideoScore(Score):
+    """It counts passes. Its `frames` are those analysed, and its `seconds` include decoding."""
+
+    repeats: int = 0
+    """Passes reported again for a vehicle that had one."""
 
 
 def share(part: float, whole: float) -> float | None:

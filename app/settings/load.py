@@ -24,7 +24,7 @@ Table = dict[str, Any]
 logger = logging.getLogger(__name__)
 
 
-class _Keys(
+class _Keys(  # type: ignore[misc]
     Settings,
     BaseSettings,
     env_prefix=PREFIX,

@@ -30,7 +30,7 @@ class RecognitionSettings(Section):
         default_factory=cv2.getNumberOfCPUs,  # unlike os.cpu_count, heeds a container's limit
         ge=1,
         le=1024,
-        description="The most threads that recognise.",
+        description="The most threads that recognise. By default, one for each usable CPU.",
     )
     min_confidence: float = Field(
         default=0.3,

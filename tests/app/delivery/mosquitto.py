@@ -5,7 +5,6 @@ import json
 import socket
 import subprocess
 import threading
-import time
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -85,10 +84,10 @@ class Subscriber:
 
     def on(self, topic, at_least=0):
         def so_far():
-            return [(m, time_s) for m, time_s in list(self.messages) if m.topic == topic]
+            return [message for message in list(self.messages) if message.topic == topic]
 
         wait_until(lambda: len(so_far()) >= at_least)
-        return [message for message, _ in so_far()]
+        return so_far()
 
     def json(self, topic, at_least=0):
         return [json.loads(message.payload) for message in self.on(topic, at_least)]
@@ -98,4 +97,4 @@ class Subscriber:
         wait_until(lambda: self.on(topic, 1)[-1].payload == payload)
 
     def _note(self, _client, _data, message):
-        self.messages.append((message, time.perf_counter()))
+        self.messages.append(message)

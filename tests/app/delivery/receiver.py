@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["content-length"]))
         answer = receiver.script.popleft() if receiver.script else receiver.answer
         headers = {name.lower(): value for name, value in self.headers.items()}
-        receiver.requests.append(Request(headers, body, answer, time.perf_counter()))
+        receiver.requests.append(Request(headers, body, answer, time.monotonic()))
         if answer == HANG:
             receiver.closing.wait()
         if answer in (HANG, RESET):

@@ -108,7 +108,7 @@ def test_without_home_assistant_no_plate_is_retained(store, delivering, broker, 
     with delivering([GATE], mqtt={"url": broker.url, "home_assistant": False, "topic": "a/b"}):
         record(store, seen())
         subscriber.on("a/b/gate/events", 1)
-    topics = {message.topic for message, _ in subscriber.messages}
+    topics = {message.topic for message in subscriber.messages}
     assert topics == {"a/b/status", "a/b/gate/availability", "a/b/gate/events"}
 
 

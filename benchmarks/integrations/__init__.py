@@ -1,0 +1,1 @@
+"""Deliveries, measured and tried against the real programs that receive them."""

@@ -14,11 +14,9 @@ from app.shapes import CONFIDENCE_DIGITS
 from app.spreadsheet import csv_chunks
 from app.storage.records import StoredPass
 
+CSV = "text/csv"
+
 router = APIRouter(tags=["Passes"])
-
-
-class Csv(StreamingResponse):
-    media_type = "text/csv"
 
 
 def _iso(time: datetime) -> str:
@@ -42,14 +40,16 @@ COLUMNS: dict[str, Callable[[StoredPass], object]] = {
 }
 
 
-@router.get("/v1/plates.csv", response_class=Csv)
+@router.get(
+    "/v1/plates.csv", response_class=StreamingResponse, responses={200: {"content": {CSV: {}}}}
+)
 async def export_passes(
     store: StoreDep,
     filter: FilterDep,
     limit: Annotated[int | None, Query(ge=1, le=10**9, description="By default, all.")] = None,
-) -> Csv:
+) -> StreamingResponse:
     """The passes that match, newest first, streamed as CSV."""
     passes = islice(store.passes.stream(filter), limit)
     rows = ([cell(pass_) for cell in COLUMNS.values()] for pass_ in passes)
     headers = {"Content-Disposition": 'attachment; filename="plates.csv"'}
-    return Csv(csv_chunks(list(COLUMNS), rows), headers=headers)
+    return StreamingResponse(csv_chunks(list(COLUMNS), rows), headers=headers, media_type=CSV)

@@ -12,13 +12,11 @@ from app.api.filters import FilterDep, typed_text
 from app.api.shapes import PassShape
 
 MAX_PAGE_SIZE = 1000
-
-
-class Jpeg(Response):
-    media_type = "image/jpeg"
-
-
-PICTURE: dict[str, Any] = {"response_class": Jpeg, "responses": refusals(404)}
+JPEG = "image/jpeg"
+PICTURE: dict[str, Any] = {
+    "response_class": Response,
+    "responses": {200: {"content": {JPEG: {}}}} | refusals(404),
+}
 
 router = APIRouter(prefix="/v1/plates", tags=["Passes"])
 
@@ -73,10 +71,10 @@ def delete_pass(store: StoreDep, id: UUID) -> None:
 @router.get("/{id:uuid}/plate.jpg", **PICTURE)
 def get_plate_picture(store: StoreDep, id: UUID) -> Response:
     """The plate at its best."""
-    return Jpeg(found(store.passes.picture(id, "plate"), "picture"))
+    return Response(found(store.passes.picture(id, "plate"), "picture"), media_type=JPEG)
 
 
 @router.get("/{id:uuid}/frame.jpg", **PICTURE)
 def get_frame_picture(store: StoreDep, id: UUID) -> Response:
     """The whole frame, in whose pixels `box` and `corners` are given."""
-    return Jpeg(found(store.passes.picture(id, "frame"), "picture"))
+    return Response(found(store.passes.picture(id, "frame"), "picture"), media_type=JPEG)

@@ -102,7 +102,8 @@ def _read_on(server: ServeProcess, seq: int, until_s: float) -> int:
     with server.subscribe(f"after={seq}", max_queue=None) as socket, suppress(TimeoutError):
         while True:
             event = receive(socket, max(0.05, until_s - time.monotonic()))
-            assert event["seq"] == (seq := seq + 1), event
+            seq += 1
+            assert event["seq"] == seq, event
     return seq
 
 

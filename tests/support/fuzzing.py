@@ -16,18 +16,61 @@ from app.cameras.url import CameraUrl
 from tests.support.server import running_service
 
 TOKEN = "fuzzing-token"
+SOURCES = ["rtsp://u:p%40@127.0.0.1/a?pwd=x", "http://***@127.0.0.1/***", "rtsps://127.0.0.1"]
+
+# Some values come from things that exist, or generated requests would end at a 404 or a 422.
+CONFIG = """
+dictionaries.passes.values = {passes}
+dictionaries.cameras.values = {cameras}
+dictionaries.lists.values = {lists}
+dictionaries.entries.values = {entries}
+dictionaries.sources.values = {sources}
+dictionaries.plates.values = ["AB12 CDE", "京A12345"]
+parameters."path.name" = {{ dictionary = "lists", probability = 0.9 }}
+parameters."body.source" = {{ dictionary = "sources", probability = 0.7 }}
+parameters."body.text" = {{ dictionary = "plates", probability = 0.3 }}
+parameters."body.plate" = {{ dictionary = "plates", probability = 0.5 }}
+
+[[operations]]
+include-path-regex = "^/v1/plates/"
+parameters."path.id" = {{ dictionary = "passes", probability = 0.9 }}
+
+[[operations]]
+include-path-regex = "^/v1/cameras/"
+parameters."path.id" = {{ dictionary = "cameras", probability = 0.9 }}
+
+[[operations]]
+include-path-regex = "/entries/"
+parameters."path.id" = {{ dictionary = "entries", probability = 0.9 }}
+"""
 
 
 def fuzz(folder, *options):
     """The finished run of Schemathesis. It fails on any 5xx."""
     with confined_cameras(), running_service(folder, token=TOKEN) as server:
-        server.record("A123BC77")
-        server.http.post("/v1/lists", json={"name": "residents"}).raise_for_status()
+        (folder / "schemathesis.toml").write_text(CONFIG.format(**_populate(server)))
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
         command += ["--checks=not_a_server_error", f"--header=Authorization: Bearer {TOKEN}"]
         command += ["--max-redirects=0", "--request-timeout=60", "--no-color", *options]
         env = os.environ | {"NO_PROXY": "*", "no_proxy": "*"}
         return subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
+
+
+def _populate(server):
+    def create(path, **fields):
+        return server.http.post(path, json=fields).raise_for_status().json()
+
+    lists = [create("/v1/lists", name=f"list {n}")["name"] for n in range(10)]
+    cameras = [create("/v1/cameras", name=str(n), source=SOURCES[0])["id"] for n in range(10)]
+    entries = [create(f"/v1/lists/{name}/entries", plate="A123BC77")["id"] for name in lists]
+    passes = [server.record(f"A{n}BC77") for n in range(100, 150)]
+    return {
+        "lists": lists,
+        "cameras": cameras,
+        "entries": entries,
+        "passes": passes,
+        "sources": SOURCES,
+    }
 
 
 @contextmanager

@@ -64,15 +64,14 @@ class Reporter:
             return [_report(EventType.SEEN, track)]
         if is_ending or is_overdue:
             self._reject(track, objection)
+            track.is_rejected = True
         if is_ending:
             tracks.remove(track)
         return []
 
     def _reject(self, track: Track, objection: Reason | None) -> None:
-        is_glimpse = not track.trail.knows_speed and track.evidence.confidence < 0.1
-        if track.is_rejected or is_glimpse or not track.portrait:
+        if track.is_rejected or not track.portrait or verdict.is_clutter(track):
             return
-        track.is_rejected = True
         best, evidence = track.portrait.sighting, track.evidence
         reason = objection or verdict.shortcoming(track, best)
         guess = evidence.text or None, evidence.confidence

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from pipeline.engine import Detection
 from pipeline.geometry import Box, Corners, Image, side_lengths
 from pipeline.video.search import crop, grown
 from pipeline.video.view import Point
@@ -17,13 +18,15 @@ class Sighting:
     frame: Image
     time_s: float
     corners: Corners
+    score: float
     box: Box
     width_px: float
     height_px: float
 
     @classmethod
-    def of(cls, frame: Image, time_s: float, corners: Corners) -> Self:
-        return cls(frame, time_s, corners, Box.around(corners), *side_lengths(corners))
+    def of(cls, frame: Image, time_s: float, detection: Detection) -> Self:
+        corners = detection.corners
+        return cls(frame, time_s, corners, detection.score, detection.box, *side_lengths(corners))
 
     @property
     def place(self) -> Point:

@@ -133,6 +133,11 @@ class Track:
         self._pictured, self._pictured_corners = portrait.read, portrait.sighting.corners
         return Pictures(portrait.sighting.plate_picture(), portrait.sighting.frame)
 
+    def plate_at(self, time_s: float) -> Plate:
+        expected, last = self.trail.predict(time_s), self.trail.box
+        step = expected.x - last.x, expected.y - last.y
+        return Plate(self.corners + step, self.evidence.candidates)
+
     def as_pass(self) -> Pass:
         plate = Plate(self._pictured_corners, self.evidence.candidates)
         direction = self.trail.direction or self._earlier_direction

@@ -20,6 +20,8 @@ LOST_S = 1.2
 UNVEILING_S = 0.25
 
 READABLE_WIDTH_PX = 64
+LEAST_PLATE_LENGTH = 3
+SURELY_A_PLATE = 0.5
 LEAST_SHARPNESS = 0.3
 OVERLAY_BAND = 0.13
 """The share of the height, at the top and the bottom, in which cameras print their captions."""
@@ -67,6 +69,14 @@ def is_overlay(track: Track) -> bool:
     top_left, top_right, bottom_right, bottom_left = sighting.corners[:, 1].tolist()
     slope = (top_right + bottom_right - top_left - bottom_left) / max(2 * sighting.width_px, 1)
     return abs(slope) < 0.04 and abs(sighting.place[1] - 0.5) > 0.5 - OVERLAY_BAND
+
+
+def is_clutter(track: Track) -> bool:
+    """Whether it was probably no plate at all, so that no one needs to know why it was not read."""
+    if len(track.evidence.text) >= LEAST_PLATE_LENGTH and track.evidence.confidence > 0.02:
+        return False
+    score = track.portrait.sighting.score if track.portrait else 0
+    return score < SURELY_A_PLATE or not track.trail.knows_speed
 
 
 def shortcoming(track: Track, best: Sighting) -> Reason:

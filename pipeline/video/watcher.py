@@ -33,7 +33,7 @@ class Watcher:
     ) -> None:
         self.view = view or View()
         self.plates: tuple[Plate, ...] = ()
-        """The plates in view, where they were last seen."""
+        """The plates in the latest frame."""
         self._recognizer = recognizer
         self._tracks = [Track.resumed(recognizer.decoder, pass_) for pass_ in resumed]
         self._motion = Motion(self.view)
@@ -66,13 +66,7 @@ class Watcher:
             self._look(frame, time_s, changes, due, is_thorough)
         events = self._reporter.review(self._tracks, self._frame_box, time_s)
         self._due_s = min([self._schedule.search_s, *map(next_look_s, self._tracks)])
-        self.plates = tuple(
-            Plate(track.corners, track.evidence.candidates)
-            for track in self._tracks
-            if track.evidence.confidence >= self._recognizer.min_confidence
-            and track.evidence.text
-            and not (track.misses or track.is_resumed)
-        )
+        self.plates = tuple(t.plate_at(time_s) for t in self._tracks if self._is_shown(t))
         return events
 
     def wait(self, time_s: float) -> list[PassEvent]:
@@ -87,6 +81,10 @@ class Watcher:
 
     def open_passes(self) -> list[Pass]:
         return [track.as_pass() for track in self._tracks if track.is_announced]
+
+    def _is_shown(self, track: Track) -> bool:
+        is_read = track.evidence.confidence > self._recognizer.min_confidence
+        return is_read and not (track.misses or track.is_resumed)
 
     def _advance(self, time_s: float) -> None:
         step_s, self._time_s = time_s - self._time_s, time_s
@@ -116,7 +114,7 @@ class Watcher:
         elif is_thorough:
             windows, quick = windows + moved, []
         detections = search(self._recognizer.engine.detector, frame, windows, quick)
-        found = [Sighting.of(frame, time_s, detection.corners) for detection in detections]
+        found = [Sighting.of(frame, time_s, detection) for detection in detections]
         sightings = [sighting for sighting in found if not self.view.is_masked(sighting.place)]
         pairs = update_tracks(self._tracks, sightings, moved, self._recognizer)
         for sighting, track in pairs.items():

@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from app.settings.section import Section, Several, UserPath
+from app.settings.section import AnyCase, Section, Several, UserPath
 
 GATE_MAX_AGE_S = 30
 LEAST_KEY_BYTES = 16
@@ -63,7 +63,7 @@ class TargetConfig(Section):
     cameras: Several[str] = Field(default=(), description="Only passes of these cameras.")
     zones: Several[str] = Field(default=(), description="Only passes through one of these zones.")
     lists: Several[str] = Field(default=(), description="Only plates on one of these lists.")
-    types: Several[Literal["seen", "left"]] = Field(
+    types: Several[AnyCase[Literal["seen", "left"]]] = Field(
         default=(), description="Unset, a target with `lists` gets `seen`, and others get both."
     )
     max_age_s: float | None = Field(

@@ -5,7 +5,7 @@ from typing import Self
 import cv2
 from pydantic import AliasChoices, Field, model_validator
 
-from app.settings.section import Section, Several, UserPath
+from app.settings.section import AnyCase, Section, Several, UserPath
 from models.loader import CPU_PROVIDER
 from pipeline.engines import EngineName
 from pipeline.formats.catalogue import select_formats
@@ -13,7 +13,9 @@ from pipeline.formats.pattern import expand
 
 
 class RecognitionSettings(Section):
-    engine: EngineName = Field(default=EngineName.NEURAL, description="`neural` or `classic`.")
+    engine: AnyCase[EngineName] = Field(
+        default=EngineName.NEURAL, description="`neural` or `classic`."
+    )
     regions: Several[str] = Field(
         default=(),
         validation_alias=AliasChoices("regions", "region"),

@@ -35,3 +35,6 @@ Several = Annotated[tuple[Item, ...], NoDecode, BeforeValidator(_as_list)]
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 """A path that may start with `~`."""
+
+AnyCase = Annotated[Item, BeforeValidator(lambda word: word.lower() if type(word) is str else word)]
+"""A choice of words, which may also be written `Classic` or `INFO`."""

@@ -61,6 +61,10 @@ def test_a_file_saved_by_notepad_loads(from_file):
     assert from_file("\ufeff# Settings\r\n\r\nWorkers = 3\r\n").workers == 3
 
 
+def test_a_choice_may_be_written_in_any_case(from_file):
+    assert from_file('engine = "Classic"').engine == "classic"
+
+
 def test_a_home_folder_is_expanded(from_file):
     assert from_file('model_dir = "~/models"').model_dir == Path.home() / "models"
 

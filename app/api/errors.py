@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError, WebSocketRequestValidatio
 from fastapi.requests import HTTPConnection
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
+from starlette.requests import ClientDisconnect
 
 from app.cameras.pool import PoolBusyError
 from app.images import ImageTooLargeError
@@ -51,6 +52,7 @@ def found(value: Found | None, what: str) -> Found:
 
 def add_error_handlers(app: FastAPI) -> None:
     app.exception_handler(PlatewatchError)(_refuse)
+    app.exception_handler(ClientDisconnect)(_nobody_is_listening)
     app.exception_handler(RequestValidationError)(_refuse_fields)
     app.exception_handler(WebSocketRequestValidationError)(_refuse_fields)
 
@@ -71,6 +73,10 @@ async def _refuse_fields(_: HTTPConnection, error: RequestValidationError) -> JS
         for fault in error.errors()[:MAX_FAULTS_SHOWN]
     ]
     return JSONResponse(Refusal(detail=faults).model_dump(), 422)
+
+
+async def _nobody_is_listening(_: HTTPConnection, error: ClientDisconnect) -> JSONResponse:
+    return JSONResponse({"detail": "the body was cut short"}, 400)
 
 
 def _encodable(text: str) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from itertools import islice
-from typing import Annotated
+from itertools import chain, islice
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
@@ -14,7 +14,7 @@ from app.shapes import CONFIDENCE_DIGITS
 from app.spreadsheet import csv_chunks
 from app.storage.records import StoredPass
 
-CSV = "text/csv"
+CSV: dict[str, Any] = {"content": {"text/csv": {}}}
 
 router = APIRouter(tags=["Passes"])
 
@@ -40,16 +40,15 @@ COLUMNS: dict[str, Callable[[StoredPass], object]] = {
 }
 
 
-@router.get(
-    "/v1/plates.csv", response_class=StreamingResponse, responses={200: {"content": {CSV: {}}}}
-)
-async def export_passes(
+@router.get("/v1/plates.csv", response_class=StreamingResponse, responses={200: CSV})
+def export_passes(
     store: StoreDep,
     filter: FilterDep,
     limit: Annotated[int | None, Query(ge=1, le=10**9, description="By default, all.")] = None,
 ) -> StreamingResponse:
     """The passes that match, newest first, streamed as CSV."""
     passes = islice(store.passes.stream(filter), limit)
-    rows = ([cell(pass_) for cell in COLUMNS.values()] for pass_ in passes)
+    first = list(islice(passes, 1))  # while a failure can still set the status
+    rows = ([cell(pass_) for cell in COLUMNS.values()] for pass_ in chain(first, passes))
     headers = {"Content-Disposition": 'attachment; filename="plates.csv"'}
-    return StreamingResponse(csv_chunks(list(COLUMNS), rows), headers=headers, media_type=CSV)
+    return StreamingResponse(csv_chunks(list(COLUMNS), rows), 200, headers, "text/csv")

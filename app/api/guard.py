@@ -28,7 +28,8 @@ class Guard:
     def __init__(self, app: ASGIApp, tokens: Tokens, allowed_hosts: Collection[str]) -> None:
         self._app = app
         self._tokens = tokens
-        self._allowed_hosts = {_host_name(f"//{host.split('//')[-1]}") for host in allowed_hosts}
+        self._allowed_hosts = {_authority(host) for host in allowed_hosts}
+        self._own_names = {"localhost", *map(_host_name, self._allowed_hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -52,7 +53,7 @@ class Guard:
 
     def _refusal(self, connection: HTTPConnection) -> str | None:
         host = connection.headers.get("host", "localhost")
-        if not self._tokens.required and not self._is_ours(_host_name(f"//{host}")):
+        if not self._tokens.required and not self._is_ours(_host_name(host)):
             return "unknown Host: set a token, or add this name to allowed_hosts"
         if self._is_from_another_site(connection, host):
             return "requests from other sites' pages are refused"
@@ -60,22 +61,26 @@ class Guard:
 
     def _is_ours(self, name: str) -> bool:
         """Any other name may be one that a foreign site has pointed at this machine."""
-        return name == "localhost" or name in self._allowed_hosts or _is_local_address(name)
+        return name in self._own_names or _is_local_address(name)
 
     def _is_from_another_site(self, connection: HTTPConnection, host: str) -> bool:
         headers = connection.headers
         if (origin := headers.get("origin")) is not None:
-            same = origin.partition("://")[2].lower() == host.lower()
-            return not (same or _host_name(origin) in self._allowed_hosts)
+            return _authority(origin) not in {host.lower(), *self._allowed_hosts}
         following_a_link = headers.get("sec-fetch-mode") == "navigate"
         return headers.get("sec-fetch-site") in ("cross-site", "same-site") and not following_a_link
 
 
-def _host_name(url: str) -> str:
+def _authority(url: str) -> str:
+    """The host with its port: a page on another port is another site's."""
+    return url.rpartition("://")[2].removesuffix("/").lower()
+
+
+def _host_name(authority: str) -> str:
     try:
-        return urlsplit(url).hostname or url
+        return urlsplit(f"//{authority}").hostname or authority
     except ValueError:
-        return url
+        return authority
 
 
 def _is_local_address(name: str) -> bool:

@@ -30,7 +30,7 @@ class HealthShape(BaseModel, frozen=True):
 
 @router.get("/healthz", response_model_exclude_unset=True, responses={503: {"model": HealthShape}})
 @router.head("/healthz", include_in_schema=False)
-def get_health(request: Request, response: Response, service: ServiceDep) -> HealthShape:
+async def get_health(request: Request, response: Response, service: ServiceDep) -> HealthShape:
     """Status 503 while passes are not being stored, and otherwise 200."""
     storage, targets = service.recorder.health(), service.deliveries.health()
     cameras = list(service.supervisor.statuses().values())

@@ -12,6 +12,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from app.errors import UsageError
+from app.service.protocol import BoundedHttp
 from app.settings.server import ServerSettings
 from pipeline.errors import PlatewatchError
 
@@ -50,6 +51,7 @@ class HttpServer(uvicorn.Server):
         tls = listener.tls
         config = uvicorn.Config(
             app,
+            http=BoundedHttp,
             lifespan="on",
             log_config=None,
             access_log=False,
@@ -86,8 +88,9 @@ def _listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         cause = os.strerror(error.errno or 0)
         raise PlatewatchError(f"can't listen on {host}:{port}: {cause}") from error
-    # Each connection inherits these. The second frees one whose peer has stopped reading.
+    # Each connection inherits these. The last two free one whose peer is gone or never reads.
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listening.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     if hasattr(socket, "TCP_USER_TIMEOUT"):
         listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * DEAD_PEER_S)
     return listening

@@ -1,5 +1,6 @@
 """The whole service behind its HTTP server, from opening the socket to the last stored pass."""
 
+import gc
 import logging
 import signal
 from collections.abc import Iterator, Sequence
@@ -36,6 +37,9 @@ def serve_until_signalled(settings: Settings, cameras: Sequence[CameraConfig]) -
         _stop_on_signals()  # again, as Ray sets its own handler
         logger.info("Passes are kept in %s", service.store.database.name)
         logger.info("Listening on %s", server.url)
+        if not service.supervisor.statuses():
+            logger.info("There is no camera yet: open that address to add one")
+        gc.freeze()  # or each full collection stops the cameras to look through the libraries
         server.serve_until_stopped()
     logger.info("Stopped")
     exit_past_stuck_cameras()

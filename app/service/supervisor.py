@@ -72,33 +72,42 @@ class Supervisor:
         idle = {id: status for id, camera in cameras.items() if (status := self._keep(camera))}
         self._end_passes_with_no_camera(known=set(cameras))
         if self._store.database.is_shared:
-            idle |= exchange_reports(self._store, self._running, self._fleet.statuses())
+            idle |= exchange_reports(
+                self._store, self._running, self._fleet.statuses(), idle.keys()
+            )
         self._not_here = idle
 
     def _keep(self, camera: Camera) -> CameraStatus | None:
         """Run the camera as it is now set up, or else say how it stands."""
-        name = camera.config.name
         try:
             if camera.origin == Origin.STORED:
                 self._roster.check_stored(camera.config)
+            if self._hold(camera.id):
+                self._start_if_changed(camera)
+                return None
+            status = CameraStatus(camera.config.name)
+        except StoreError:
+            raise
         except PlatewatchError as error:
-            self._give_up(camera.id)
-            return CameraStatus(name, CameraState.OFFLINE, str(error))
-        may_ask = camera.id in self._running or time.monotonic() >= self._take_after_s
-        if not (may_ask and self._store.database.hold_lease(_lease(camera.id))):
-            self._give_up(camera.id)
-            return CameraStatus(name)
+            status = CameraStatus(camera.config.name, CameraState.OFFLINE, str(error))
+        self._give_up(camera.id)
+        return status
+
+    def _hold(self, id: str) -> bool:
+        may_ask = id in self._running or time.monotonic() >= self._take_after_s
+        return may_ask and self._store.database.hold_lease(_lease(id))
+
+    def _start_if_changed(self, camera: Camera) -> None:
         if self._running.get(camera.id) != camera:
             still_open = self._store.passes.still_open()
             resumed = [pass_.as_pass() for pass_ in still_open if pass_.camera_id == camera.id]
             self._fleet.start(camera.id, camera.config, resumed)
             self._running[camera.id] = camera
-        return None
 
     def _give_up(self, id: str) -> None:
         if self._running.pop(id, None):
             self._fleet.stop(id)
-            self._store.database.release_lease(_lease(id))
+        self._store.database.release_lease(_lease(id))
 
     def _end_passes_with_no_camera(self, known: set[str]) -> None:
         database = self._store.database

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, IPvAnyNetwork, SecretStr, model_validator
 
-from app.settings.section import Section, Several, UserPath
+from app.settings.section import AnyCase, Section, Several, UserPath
 
 
 def _fits_a_header(token: SecretStr) -> SecretStr:
@@ -32,7 +32,8 @@ class ServerSettings(Section):
         default=None, description="A token that can read and subscribe, but change nothing."
     )
     allowed_hosts: Several[str] = Field(
-        default=(), description="The host names of reverse proxies in front of the service."
+        default=(),
+        description="What browsers call a reverse proxy in front of the service: `NAME[:PORT]`.",
     )
     recognition_addresses: Several[IPvAnyNetwork] = Field(
         default=(),
@@ -47,7 +48,7 @@ class ServerSettings(Section):
     tls_key: UserPath | None = Field(
         default=None, description="Its private key, unless the certificate's file holds it."
     )
-    log_level: Literal["debug", "info", "warning", "error"] = Field(
+    log_level: AnyCase[Literal["debug", "info", "warning", "error"]] = Field(
         default="info", description="`debug`, `info`, `warning` or `error`."
     )
 

@@ -38,8 +38,11 @@ async def live(socket: WebSocket, service: ServiceDep, wishes: Annotated[Wishes,
 
 
 async def _send(socket: WebSocket, message: str) -> None:
-    async with asyncio.timeout(STALL_S):
-        await socket.send_text(message)
+    try:
+        async with asyncio.timeout(STALL_S):
+            await socket.send_text(message)
+    except RuntimeError:  # uvicorn has closed it over a missed ping, and not told us yet
+        raise WebSocketDisconnect from None
 
 
 async def _until_closed(socket: WebSocket) -> None:

@@ -65,7 +65,9 @@ class Subscription:
         """Ahead of the hub may only mean that another process was quicker. Ahead of the log not."""
         if self._seq <= self._inbox.starts_after:
             return
-        if self._seq > (newest := await asyncio.to_thread(self._log.newest_seq)):
+        async with self._hub.replays:
+            newest = await asyncio.to_thread(self._log.newest_seq)
+        if self._seq > newest:
             detail = f"the log ends at {newest}: this is another database, or a restored one"
             self._seq = self._inbox.starts_after
             await self._send(GapShape(seq=self._seq, detail=detail).model_dump_json())

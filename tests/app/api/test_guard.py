@@ -8,6 +8,7 @@ from tests.support.server import running_service
 FOREIGN = [
     {"Origin": "https://other.example"},
     {"Origin": "null"},
+    {"Origin": "https://plates.example:8443"},
     {"Origin": "http://127.0.0.1:1"},
     {"Origin": "http://["},
     {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "no-cors"},
@@ -31,7 +32,7 @@ OURS = [
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("guard")
-    with running_service(folder, allowed_hosts="Plates.example:443") as server:
+    with running_service(folder, allowed_hosts="https://Plates.example/") as server:
         yield server
 
 

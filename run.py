@@ -6,6 +6,7 @@ python3 run.py serve rtsp://user:password@camera/stream
 python3 run.py test [PYTEST OPTIONS]
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -31,6 +32,8 @@ def install(requirement):
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     options = ["--constraint", PINS.name, "--editable", requirement]
     subprocess.run([*pip, *options], cwd=ROOT, stdout=sys.stderr, check=True)
+    for package in ("app", "models", "pipeline"):  # as pip does for the rest, for a quick start
+        compileall.compile_dir(ROOT / package, quiet=1)
     stamp.touch()
 
 

@@ -44,12 +44,14 @@ def get_camera(camera: CameraDep, service: ServiceDep, role: CallerRole) -> Came
 @router.get(
     "/{id}/live",
     response_model=LiveShape,
-    responses={204: {"description": "This process has no picture of that camera."}},
+    responses={204: {"description": "This process has no picture of that camera."}} | refusals(404),
 )
 def get_live_picture(id: str, service: ServiceDep) -> LiveShape | Response:
     """The latest picture and the plates in it. A picture is encoded only when it is asked for."""
-    live = service.fleet.picture(id)
-    return LiveShape.of(live) if live else Response(status_code=204)
+    if not (live := service.fleet.picture(id)):
+        _camera(id, service)
+        return Response(status_code=204)
+    return LiveShape.of(live)
 
 
 @router.get("/{id}/rejections", responses=refusals(404))

@@ -21,6 +21,7 @@ _CLOCK = re.compile(r"[ ,T]+(?=\d\d?:\d\d)")
 _BETWEEN_PARTS = re.compile(r"[-./, 年月日]+")
 # With dots the day always comes first, so only slashes and dashes leave a doubt.
 _EITHER_ORDER = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d")
+_NEVER = re.compile(r"^9999\D12\D31|^(31\D12|12\D31)\D9999")  # as databases write "no end"
 _NAMED_MONTHS = ("%d %b", "%d %B", "%b %d", "%B %d")
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 
@@ -36,7 +37,7 @@ class DateReader:
 
     def end(self, text: str) -> datetime | None:
         """A day without a time counts to its last second."""
-        return _moment(text, DAY_END, self) if text else None
+        return _moment(text, DAY_END, self) if text and not _NEVER.search(text) else None
 
 
 def evident_order(texts: Iterable[str]) -> DateOrder | None:

@@ -43,11 +43,12 @@ def find_table(text: str) -> Table:
     found = [(row, s) for s in _SEPARATORS for row in _heading_rows(text, s)]
     if not found:
         return _table_without_headings(text)
-    # A title such as "Plates" looks like a heading row too, but names fewer columns.
-    heading, separator = max(found, key=lambda f: (len(_fields(f[0])), -f[0].number))
-    rows = [row for row in _rows(text, separator) if row.number > heading.number]
-    body = [row for row in rows if row.cells != heading.cells]
-    return Table(heading.cells, _columns(heading), body)
+    heading, separator = max(found, key=lambda pair: _likelihood(pair[0]))
+    rows = [row for row in _rows(text, separator) if row.cells != heading.cells]
+    above = [row for row in rows if row.number < heading.number]
+    if len(_fields(heading)) == 1 and sum(_looks_like_plate(row.cells[0]) for row in above) > 1:
+        return _table_without_headings(text)  # no heading, but a plate such as TARGA
+    return Table(heading.cells, _columns(heading), rows[len(above) :])
 
 
 def _rows(text: str, separator: str, strict: bool = True) -> Iterator[Row]:
@@ -69,6 +70,11 @@ def _rows(text: str, separator: str, strict: bool = True) -> Iterator[Row]:
 def _heading_rows(text: str, separator: str) -> list[Row]:
     top = islice(_rows(text[:50_000], separator, strict=False), _TITLE_ROWS)
     return [row for row in top if "plate" in _fields(row) and _is_split(row)]
+
+
+def _likelihood(row: Row) -> tuple[int, bool, int]:
+    """A title such as "Plates" looks like a heading row too, but names no other column."""
+    return len(_fields(row)), not normalise(row.cells[0]).endswith("PLATES"), -row.number
 
 
 def _is_split(row: Row) -> bool:

@@ -51,6 +51,15 @@ def test_plates_need_no_heading_row(content):
     assert [entry.plate for entry in read(content).entries] == ["AB12CDE", "4269", "0123"]
 
 
+def test_neither_a_title_nor_a_vanity_plate_is_taken_for_the_heading():
+    assert read("Number plates\n\nPlate\nAB1").entries == [Entry("AB1")]
+    assert read("AB1\nAB2\nTARGA").entries == [Entry("AB1"), Entry("AB2"), Entry("TARGA")]
+
+
+def test_the_last_day_of_9999_means_no_end():
+    assert read("plate,until\nAB1,9999-12-31\nAB1,31.12.9999").entries == [Entry("AB1")]
+
+
 def test_a_legacy_encoding_is_asked_for_and_not_guessed():
     with pytest.raises(ListError, match="set its encoding"):
         read(CLEAN.encode("cp1252"))

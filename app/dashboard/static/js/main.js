@@ -1,24 +1,18 @@
 import { connection } from "./api.js";
 import { fill } from "./dom.js";
-import { cameraPage } from "./pages/camera.js";
-import { camerasPage } from "./pages/cameras.js";
-import { historyPage } from "./pages/history.js";
-import { listsPage } from "./pages/lists.js";
-import { livePage } from "./pages/live.js";
-import { signInPage } from "./pages/sign-in.js";
 import { route } from "./router.js";
 import { loadSession, session } from "./session.js";
 import { shell } from "./shell.js";
 import { failure } from "./ui/states.js";
 
-const PAGES = { live: livePage, history: historyPage, lists: listsPage, cameras: camerasPage };
-
-function pageFor({ section, id }) {
-  if (section === "cameras" && id) return cameraPage;
-  return Object.hasOwn(PAGES, section) ? PAGES[section] : livePage;
+/** A page's code is fetched when it is first needed. */
+async function pageFor({ section, id }) {
+  const name = section === "cameras" && id ? "camera" : section;
+  return (await import(`./pages/${name}.js`)).default;
 }
 
-function showSignIn() {
+async function showSignIn() {
+  const { signInPage } = await import("./pages/sign-in.js");
   fill(document.body, signInPage(showDashboard)).querySelector("input").focus();
 }
 

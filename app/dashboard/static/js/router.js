@@ -1,13 +1,15 @@
 import { withQuery } from "./api.js";
 import { fill } from "./dom.js";
-import { closeDialogs } from "./ui/dialog.js";
 import { failure } from "./ui/states.js";
+
+export const SECTIONS = ["live", "history", "lists", "cameras"];
 
 /** The place that an address such as `#/lists/residents?search=ann` names. */
 export function currentPlace() {
   const { pathname, searchParams } = new URL(location.hash.slice(1), location.origin);
-  const [, section, id] = pathname.split("/").map(decodeURIComponent);
-  return { section: section || "live", id, query: Object.fromEntries(searchParams) };
+  const [, named, id] = pathname.split("/").map(decodeURIComponent);
+  const section = SECTIONS.includes(named) ? named : SECTIONS[0];
+  return { section, id, query: Object.fromEntries(searchParams) };
 }
 
 /** Records a page's state in the address, without showing the page anew. */
@@ -15,14 +17,12 @@ export function rememberQuery(query) {
   history.replaceState(null, "", withQuery(location.hash.split("?")[0], query));
 }
 
-export const reloadPage = () => dispatchEvent(new Event("hashchange"));
-
 export function goTo(hash) {
-  if (location.hash === hash) reloadPage();
+  if (location.hash === hash) dispatchEvent(new Event("hashchange"));
   else location.hash = hash;
 }
 
-/** A page is an async function that returns its content, and stops its work when its signal aborts. */
+/** A page is an async function that returns its content. It stops when its signal aborts. */
 export function route(pageFor, outlet, stop) {
   let leaving;
   async function show() {
@@ -30,8 +30,10 @@ export function route(pageFor, outlet, stop) {
     leaving = new AbortController();
     const signal = AbortSignal.any([stop, leaving.signal]);
     const place = currentPlace();
-    closeDialogs();
-    const content = await pageFor(place)({ ...place, signal }).catch((e) => failure(e, show));
+    document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+    const content = await pageFor(place)
+      .then((page) => page({ ...place, signal }))
+      .catch((error) => failure(error, () => location.reload()));
     if (signal.aborted) return;
     fill(outlet, content).focus({ preventScroll: true });
     document.title = [outlet.querySelector("h1")?.textContent, "Platewatch"]

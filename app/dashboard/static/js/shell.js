@@ -1,7 +1,7 @@
 import { api, connection } from "./api.js";
 import { fill, h } from "./dom.js";
 import { sentence } from "./format.js";
-import { currentPlace } from "./router.js";
+import { currentPlace, SECTIONS } from "./router.js";
 import { isAdmin, session, signOut } from "./session.js";
 import { repeat } from "./timing.js";
 import { brand, themeButton } from "./ui/brand.js";
@@ -9,7 +9,6 @@ import { iconButton } from "./ui/buttons.js";
 import { icon } from "./ui/icons.js";
 import { notice } from "./ui/states.js";
 
-const SECTIONS = ["live", "history", "lists", "cameras"];
 const HEALTH_INTERVAL_MS = 5000;
 
 export function shell(signal) {

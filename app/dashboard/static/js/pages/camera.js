@@ -22,7 +22,7 @@ const FIXED = {
     "Another server on the same database has this camera in its settings. Its picture is on that server's dashboard.",
 };
 
-export async function cameraPage({ id, signal }) {
+export default async function cameraPage({ id, signal }) {
   const load = () => api.get(path`v1/cameras/${id}`, {}, signal);
   const camera = await load();
   const picture = screen(camera, signal);

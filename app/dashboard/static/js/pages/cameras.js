@@ -3,7 +3,7 @@ import { addCameraButton, noCameras, tile } from "../cameras/tile.js";
 import { h } from "../dom.js";
 import { pageHead } from "../ui/layout.js";
 
-export async function camerasPage({ signal }) {
+export default async function camerasPage({ signal }) {
   const grid = h("div.tiles.small");
   const footer = (camera) => [h("code.muted.clipped", camera.source), originBadge(camera)];
   const make = (camera, until) => tile(camera, until, footer);

@@ -19,7 +19,7 @@ import { empty } from "../ui/states.js";
 
 const HEADINGS = ["Picture", "Plate", "Time", "Camera", "Lists", "Confidence"];
 
-export async function historyPage({ query, signal }) {
+export default async function historyPage({ query, signal }) {
   const [cameras, lists] = await Promise.all(
     ["v1/cameras", "v1/lists"].map(async (url) => (await api.get(url, {}, signal)).items),
   );

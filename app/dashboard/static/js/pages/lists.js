@@ -12,7 +12,7 @@ import { input } from "../ui/forms.js";
 import { cardHead, pageHead } from "../ui/layout.js";
 import { empty } from "../ui/states.js";
 
-export async function listsPage({ id, signal }) {
+export default async function listsPage({ id, signal }) {
   const load = async () => (await api.get("v1/lists", {}, signal)).items;
   const lists = await load();
   const newList = () =>

@@ -3,7 +3,7 @@ import { noCameras, tile } from "../cameras/tile.js";
 import { h } from "../dom.js";
 import { feed } from "../passes/feed.js";
 
-export async function livePage({ signal }) {
+export default async function livePage({ signal }) {
   const grid = h("div.tiles");
   await followCameras(grid, tile, signal);
   return [

@@ -21,10 +21,6 @@ export function openDialog(title, content, className) {
   return dialog;
 }
 
-export function closeDialogs() {
-  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
-}
-
 /** Stays open, with the cause shown, until `submit` succeeds. */
 export function formDialog({ title, fields, action, look, extra, submit }) {
   const buttons = [extra, button("Cancel", () => dialog.close()), submitButton(action, look)];

@@ -1,0 +1,72 @@
+"""Times what a list adds to a pass, and its import, export and search over HTTP.
+
+python -m benchmarks.lists [--entries 100000]
+"""
+
+import argparse
+import random
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from app.lists.matcher import Matcher
+from benchmarks.storage.history import random_text
+from tests.support.server import RunningService, running_service
+
+URL = "/v1/lists/residents"
+PASSES = 3000
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--entries", type=int, default=100_000)
+    rng = random.Random(1)
+    listed = [random_text(rng) for _ in range(parser.parse_args().entries)]
+    known = rng.choices(listed, k=PASSES)
+    reads = [rng.choice([text, text[:-1] + "Z", random_text(rng)]) for text in known]
+    with TemporaryDirectory() as folder, running_service(Path(folder)) as server:
+        server.http.post("/v1/lists", json={"name": "residents"})
+        _time_routes(server, listed)
+        for near_matches in (False, True):
+            server.http.patch(URL, json={"near_matches": near_matches})
+            _time_passes(server.service.matcher, reads, "near" if near_matches else "exact")
+
+
+def _time_routes(server: RunningService, listed: list[str]) -> None:
+    rows = (f"{text};Flat {n};{n % 28 + 1}.3.2030" for n, text in enumerate(listed))
+    file = "\n".join(["Plate;Name;Until", *rows])
+    requests: dict[str, Callable[[], object]] = {
+        "Import": lambda: server.http.post(f"{URL}/import", content=file).raise_for_status(),
+        "Import again": lambda: server.http.post(f"{URL}/import", content=file).raise_for_status(),
+        "Export": lambda: server.http.get(f"{URL}/entries.csv").raise_for_status(),
+        "First page": lambda: server.get(f"{URL}/entries"),
+        "Search that finds nothing": lambda: server.get(f"{URL}/entries", search="nobody"),
+        "Add one entry": lambda: server.http.post(f"{URL}/entries", json={"plate": "AB12CDE"}),
+    }
+    for name, request in requests.items():
+        print(f"{name}: {_elapsed_ms(request):.0f} ms")
+
+
+def _time_passes(matcher: Matcher, reads: list[str], kind: str) -> None:
+    """A pass is matched twice: when it is seen, and when it leaves."""
+    now = datetime.now(UTC)
+    times_ms = [
+        _elapsed_ms(lambda text=text: [matcher.match(text, "gate", now) for _ in range(2)])
+        for text in reads
+    ]
+    median, p95 = np.percentile(times_ms, [50, 95])
+    print(f"A pass, {kind} list: median {median:.2f} ms, 95th percentile {p95:.2f} ms")
+
+
+def _elapsed_ms(task: Callable[[], object]) -> float:
+    start_s = time.perf_counter()
+    task()
+    return 1000 * (time.perf_counter() - start_s)
+
+
+if __name__ == "__main__":
+    main()

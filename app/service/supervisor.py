@@ -1,6 +1,7 @@
 """Keeps the fleet in step with the roster. Of the processes on a database, one runs each camera."""
 
 import logging
+import math
 import threading
 import time
 from uuid import UUID
@@ -40,6 +41,8 @@ class Supervisor:
     def start(self) -> None:
         self._roster.on_change = self.sync
         self.sync()
+        if not self._store.database.is_shared:
+            self._end_passes_with_no_camera(set(self._running), math.inf)
         self._thread.start()
 
     def stop(self) -> None:
@@ -70,11 +73,9 @@ class Supervisor:
         for id in self._running.keys() - cameras.keys():
             self._give_up(id)
         idle = {id: status for id, camera in cameras.items() if (status := self._keep(camera))}
-        self._end_passes_with_no_camera(known=set(cameras))
         if self._store.database.is_shared:
-            idle |= exchange_reports(
-                self._store, self._running, self._fleet.statuses(), idle.keys()
-            )
+            self._end_passes_with_no_camera(set(cameras), time.time() - RESTART_S)
+            idle |= exchange_reports(self._store, self._running, self._fleet.statuses(), set(idle))
         self._not_here = idle
 
     def _keep(self, camera: Camera) -> CameraStatus | None:
@@ -109,9 +110,8 @@ class Supervisor:
             self._fleet.stop(id)
         self._store.database.release_lease(_lease(id))
 
-    def _end_passes_with_no_camera(self, known: set[str]) -> None:
+    def _end_passes_with_no_camera(self, known: set[str], cutoff_s: float) -> None:
         database = self._store.database
-        cutoff_s = time.time() - RESTART_S if database.is_shared else float("inf")
         orphans = [
             pass_
             for pass_ in self._store.passes.still_open()

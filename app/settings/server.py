@@ -33,7 +33,7 @@ class ServerSettings(Section):
     )
     allowed_hosts: Several[str] = Field(
         default=(),
-        description="What browsers call a reverse proxy in front of the service: `NAME[:PORT]`.",
+        description="The `NAME[:PORT]` of each reverse proxy in front of the service.",
     )
     recognition_addresses: Several[IPvAnyNetwork] = Field(
         default=(),

@@ -1,31 +1,18 @@
-"""OpenCV's video capture, with its traps closed."""
+"""Reading the frames of an open video."""
 
-import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 import cv2
 
+from app.cameras import backend
 from pipeline.errors import PlatewatchError
 from pipeline.geometry import Image
 
-OPEN_TIMEOUT_S = 8
-RTSP_OPEN_TIMEOUT_S = 20
-"""A stream opens only at a key frame, and "smart" codecs send those seldom."""
-READ_TIMEOUT_S = 5
 MAX_BAD_PACKETS = 500
 MAX_PIXELS = 40_000_000
 ASSUMED_FPS = 25
-
-_FFMPEG_OPTIONS = {
-    "rtsp_flags": "prefer_tcp",
-    "allowed_media_types": "video",
-    "analyzeduration": str(RTSP_OPEN_TIMEOUT_S * 10**6),
-    "fpsprobesize": "0",  # the first frame comes half a second sooner
-    "tls_verify": "0",  # cameras sign their own certificates
-}
 
 
 class VideoError(PlatewatchError):
@@ -80,47 +67,13 @@ class Capture:
             is_grabbed = self._video.grab()
             # A read that timed out may claim success, with a stale frame.
             if self._has_stalled(start_s):
-                raise VideoError(f"no picture for {READ_TIMEOUT_S} s")
+                raise VideoError(f"no picture for {backend.READ_TIMEOUT_S} s")
             if is_grabbed:
                 return True
         return False
 
     def _has_stalled(self, start_s: float) -> bool:
-        return time.monotonic() - start_s >= READ_TIMEOUT_S
-
-
-def open_video(location: str, threads: int = 1, decodes: bool = True) -> cv2.VideoCapture | None:
-    """A file or a URL. Only FFmpeg is tried: other back ends print the URL when they fail."""
-    _configure_libraries()
-    timeout_s = RTSP_OPEN_TIMEOUT_S if location.startswith("rtsp") else OPEN_TIMEOUT_S
-    parameters = {
-        cv2.CAP_PROP_OPEN_TIMEOUT_MSEC: timeout_s * 1000,
-        cv2.CAP_PROP_READ_TIMEOUT_MSEC: READ_TIMEOUT_S * 1000,
-        cv2.CAP_PROP_N_THREADS: threads,  # each further thread holds a frame back
-    } | ({} if decodes else {cv2.CAP_PROP_FORMAT: -1})
-    video = cv2.VideoCapture(location, cv2.CAP_FFMPEG, list(chain(*parameters.items())))
-    return video if video.isOpened() else None
-
-
-def open_webcam(index: int) -> cv2.VideoCapture | None:
-    _configure_libraries()
-    video = cv2.VideoCapture(index)
-    if not video.isOpened():
-        return None
-    video.set(cv2.CAP_PROP_FRAME_WIDTH, 1280)  # the default of 640x480 is too coarse for plates
-    video.set(cv2.CAP_PROP_FRAME_HEIGHT, 720)
-    return video
-
-
-def _configure_libraries() -> None:
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    wanted = {
-        "OPENCV_FFMPEG_LOGLEVEL": "-8",  # any other level prints passwords, and to stdout
-        "OPENCV_FFMPEG_IS_THREAD_SAFE": "1",  # or one dead camera holds up every other open
-        "OPENCV_FFMPEG_CAPTURE_OPTIONS": "|".join(map(";".join, _FFMPEG_OPTIONS.items())),
-    }
-    # Written only once: other threads may be reading the environment.
-    os.environ.update({name: v for name, v in wanted.items() if os.environ.get(name) != v})
+        return time.monotonic() - start_s >= backend.READ_TIMEOUT_S
 
 
 def _format_of(video: cv2.VideoCapture) -> VideoFormat:

@@ -104,7 +104,7 @@ class _Trial:
             fps=round(fps, 1),
             plates=tuple(plate.text for plate in plates),
             plate_width_px=width_px,
-            advice=self._advice(width_px, fps),
+            advice=self._advice(len(plates), width_px, fps),
             jpeg=encode_preview(self._watcher.view.display(image, form.pixel_aspect)),
         )
 
@@ -125,13 +125,14 @@ class _Trial:
         widths = widths or [rejection.width_px for rejection in self._watcher.rejections]
         return round(median(widths)) if widths else None
 
-    def _advice(self, width_px: float | None, fps: float) -> tuple[str, ...]:
+    def _advice(self, passes: int, width_px: float | None, fps: float) -> tuple[str, ...]:
         advice = [ADVICE[self._health.fault]] if self._health.fault else []
         if width_px is None:
             advice = advice or [NO_PLATES]
         elif width_px < GOOD_WIDTH_PX:
             advice.append(ADVICE[Reason.TOO_SMALL])
         reasons = Counter(self._watcher.rejection_counts).most_common()
-        advice += [ADVICE[reason] for reason, _ in reasons]
+        # Any scene has a few far plates and signs, so a fault counts once it outnumbers the passes.
+        advice += [ADVICE[reason] for reason, count in reasons if count > passes]
         advice += [LOW_RATE] if fps < LEAST_GOOD_FPS else []
         return tuple(dict.fromkeys(advice))

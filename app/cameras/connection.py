@@ -4,7 +4,8 @@ import socket
 import ssl
 from contextlib import suppress
 
-from app.cameras.capture import Capture, VideoError, open_video
+from app.cameras.backend import open_url
+from app.cameras.capture import Capture, VideoError
 from app.cameras.probe import ProtocolError, Reply, SilenceError, describe, knock
 from app.cameras.url import CameraUrl, Login
 
@@ -26,15 +27,14 @@ def connect(url: CameraUrl) -> Capture:
 
 
 def _try_logins(url: CameraUrl) -> Capture:
-    *likelier, last = url.logins or [None]
-    for login in likelier:
+    for login in url.logins[:-1]:
         with suppress(LoginError):
             return _open(url, login)
-    return _open(url, last)
+    return _open(url, url.logins[-1] if url.logins else None)
 
 
 def _open(url: CameraUrl, login: Login | None) -> Capture:
-    if video := open_video(url.encode(login)):
+    if video := open_url(url.encode(login)):
         return Capture(video)
     reply = describe(url, login)
     if reply.status in (401, 403):

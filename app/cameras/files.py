@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from app.cameras.capture import Capture, VideoError, open_video
+from app.cameras.backend import count_packets, open_file
+from app.cameras.capture import Capture, VideoError
 
 MAX_THREADS = 8
 MAX_SHORTFALL_S = 1
@@ -16,7 +17,7 @@ class FileCapture(Capture):
 
     def __init__(self, path: Path, threads: int = 1) -> None:
         self._location = _checked_location(path)
-        video = open_video(self._location, min(threads, MAX_THREADS))
+        video = open_file(self._location, min(threads, MAX_THREADS))
         if video is None:
             raise VideoError("not a video, or truncated before its index")
         super().__init__(video)
@@ -43,11 +44,7 @@ class FileCapture(Capture):
         if end_s >= self.duration_s - slack_s:
             return False
         # A clip that was trimmed without re-encoding also counts frames that it never shows.
-        return self._count_packets() < self.stated_frames - 1
-
-    def _count_packets(self) -> int:
-        packets = open_video(self._location, decodes=False)
-        return sum(iter(packets.grab, False)) if packets else 0
+        return count_packets(self._location) < self.stated_frames - 1
 
 
 def _checked_location(path: Path) -> str:

@@ -23,10 +23,10 @@ KEY_FRAME_CHANGE = 2
 
 
 class RateMeter:
-    """Frames a second, over the last window."""
+    """Frames a second, over the last window. Until there is one, as the stream states."""
 
-    def __init__(self) -> None:
-        self.fps = 0.0
+    def __init__(self, stated_fps: float = 0) -> None:
+        self.fps = stated_fps
         self._start_s: float | None = None
         self._frames = 0
 

@@ -85,7 +85,7 @@ class Receiver:
                 self._recover(VideoError(f"the decoder failed with {type(error).__name__}"))
 
     def _receive(self, stream: Stream) -> None:
-        self.rate = RateMeter()
+        self.rate = RateMeter(stream.video.format.fps)
         listener, video, steady_s = self._listener, stream.video, time.time() + STEADY_AFTER_S
         for time_s in stream.times:
             if self._stopping.is_set():

@@ -8,7 +8,8 @@ from itertools import dropwhile
 from threading import Event
 from typing import Protocol
 
-from app.cameras.capture import Capture, VideoError, VideoFormat, open_webcam
+from app.cameras.backend import open_webcam
+from app.cameras.capture import Capture, VideoError, VideoFormat
 from app.cameras.clock import CaptureClock
 from app.cameras.connection import connect
 from app.cameras.files import FileCapture
@@ -18,6 +19,8 @@ from pipeline.geometry import Image
 
 MAX_KEY_FRAME_WAIT_S = 5
 MAX_PAUSE_S = 5
+CLOSED = "the camera closed the stream"
+SINGLE_PICTURE = "this is a single picture: use the camera's RTSP or MJPEG URL"
 
 
 class Video(Protocol):
@@ -39,7 +42,7 @@ def open_stream(source: Source, stopping: Event) -> Iterator[Stream]:
     match source:
         case CameraUrl():
             with closing(connect(source)) as capture:
-                times = _stamped(capture) if source.is_rtsp else _on_arrival(capture)
+                times = _stamped(capture) if source.is_rtsp else _over_http(capture)
                 yield Stream(capture, times)
         case VideoFile():
             with closing(FileCapture(source.path)) as capture:
@@ -67,14 +70,22 @@ def _stamped(capture: Capture) -> Iterator[float]:
     clock = CaptureClock()
     for position_s in dropwhile(is_smeared, capture):
         yield clock.time_of(position_s, time.time())
-    raise VideoError("the camera closed the stream")
+    raise VideoError(CLOSED)
+
+
+def _over_http(capture: Capture) -> Iterator[float]:
+    if capture.stated_frames > 1:  # each reconnection would report its vehicles again
+        raise VideoError("this is a recording, not a live stream: download it and scan it")
+    return _on_arrival(capture) if capture.format.codec == "mjpg" else _stamped(capture)
 
 
 def _on_arrival(capture: Capture) -> Iterator[float]:
     """MJPEG and webcams have no timestamps to trust."""
+    frames = 0
     for _ in capture:
+        frames += 1
         yield time.time()
-    raise VideoError("the camera closed the stream")
+    raise VideoError(SINGLE_PICTURE if frames == 1 else CLOSED)
 
 
 def _paced(positions: Iterator[float], stopping: Event) -> Iterator[float]:

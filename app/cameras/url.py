@@ -10,8 +10,9 @@ MAX_LENGTH = 1000
 HIDDEN = "***"
 
 _IP_ADDRESS = r"\d{1,3}(?:\.\d{1,3}){3}|\[[0-9A-Fa-f:.]+\]"
+_HOST_NAME = r"[\w-]{1,63}(?:\.[\w-]{1,63})*\.?"
 _ADDRESS = re.compile(
-    rf"(?P<host>{_IP_ADDRESS}|[\w-]+(?:\.[\w-]+)*\.?)(?::(?P<port>\d{{1,5}}))?(?P<path>[/?].*)?",
+    rf"(?P<host>{_IP_ADDRESS}|{_HOST_NAME})(?::(?P<port>\d{{1,5}}))?(?P<path>[/?].*)?",
     re.ASCII,
 )
 _UNMISTAKABLE_ADDRESS = re.compile(rf"(?:^|(?<=@))(?:{_IP_ADDRESS}|localhost)(?::\d+)?[/?]")

@@ -23,18 +23,19 @@ CALLS_AT_ONCE = 4
 
 
 class RayFleet:
-    """See `Fleet`. Pictures and rejections come from the cameras of its store's other processes too."""
+    """See `Fleet`. It gets pictures and rejections from other processes' cameras too."""
 
     def __init__(self, settings: Settings, send: Send) -> None:
         # Nodes get no token and no database password.
         fields = RecognitionSettings.model_fields
         self._settings = RecognitionSettings(**{name: getattr(settings, name) for name in fields})
-        self._actor_class: Any = ray.remote(
-            num_cpus=settings.ray_cpus_per_camera,
-            max_restarts=-1,
-            max_concurrency=CALLS_AT_ONCE,
-            scheduling_strategy="SPREAD",
-        )(CameraActor)
+        self._actor_class: Any = ray.remote(CameraActor)
+        self._actor_options = {
+            "num_cpus": settings.ray_cpus_per_camera,
+            "max_restarts": -1,
+            "max_concurrency": CALLS_AT_ONCE,
+            "scheduling_strategy": "SPREAD",
+        }
         self._send = send
         self._cameras: dict[str, RemoteCamera] = {}
         self._changing = Lock()
@@ -46,7 +47,7 @@ class RayFleet:
                 camera.config = config
                 return
             name = f"{uuid4()}/{camera_id}"  # an earlier actor may still be on its way out
-            actor = self._actor_class.options(name=name).remote(camera_id)
+            actor = self._actor_class.options(name=name, **self._actor_options).remote(camera_id)
             camera = RemoteCamera(camera_id, actor, config, self._settings, resumed, self._send)
             self._cameras[camera_id] = camera
 

@@ -21,7 +21,7 @@ from pydantic import (
 from app.cameras.source import Source, default_name, parse_source
 from app.cameras.url import CameraUrl
 from app.errors import UsageError
-from app.settings.section import Section, Several
+from app.settings.section import AnyCase, Section, Several
 from pipeline.video.passes import Direction
 from pipeline.video.view import Rotation, View, Zone
 
@@ -90,7 +90,7 @@ class CameraConfig(Section):
     rotation: Rotation = Field(
         default=0, description="Degrees clockwise that make the picture upright."
     )
-    direction: Direction | None = Field(
+    direction: AnyCase[Direction] | None = Field(
         default=None, description="Vehicles that travel the opposite way make no pass."
     )
 

@@ -19,6 +19,10 @@ class _Camera(BaseHTTPRequestHandler):
             self._reply(401, "WWW-Authenticate", 'Digest realm="cam", nonce="n1", qop="auth"')
         elif self.path == "/":
             self._reply(200, "Content-Type", "text/html")
+        elif self.path == "/file":
+            self._reply(200, "Content-Length", len(self.server.jpegs[0]))
+            with suppress(OSError):
+                self.wfile.write(self.server.jpegs[0])
         elif self.path.startswith("/video"):
             self._reply(200, "Content-Type", "multipart/x-mixed-replace; boundary=frame")
             with suppress(OSError):
@@ -51,7 +55,7 @@ class _Camera(BaseHTTPRequestHandler):
 
 @contextmanager
 def mjpeg_camera(password, jpegs=()):
-    """Gives its HOST:PORT. The user is `cam`, and the stream is at /video."""
+    """Gives its HOST:PORT. The user is `cam`, the stream is /video, and its first item is /file."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Camera) as server:
         server.password, server.jpegs = password, jpegs
         Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

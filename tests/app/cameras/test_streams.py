@@ -12,14 +12,14 @@ from tests.app.cameras.conftest import PLATE
 from tests.app.cameras.lossy import lossy_link
 from tests.app.cameras.mjpeg import mjpeg_camera
 from tests.support.rtsp import H264, RtspServer, ffmpeg
-from tests.support.waiting import wait_until
+from tests.support.waiting import free_port, wait_until
 
 
 @pytest.mark.services
 def test_a_camera_comes_back_from_absent_killed_and_frozen(
     fleet, parked_h264, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("app.cameras.capture.READ_TIMEOUT_S", 1)
+    monkeypatch.setattr("app.cameras.backend.READ_TIMEOUT_S", 1)
     monkeypatch.setattr("app.cameras.receiver.LAST_RETRY_S", 0.3)
     server = RtspServer(tmp_path)
     fleet.add(server.url())
@@ -93,3 +93,15 @@ def test_mjpeg_with_broken_pictures_and_changing_colour_formats_stays_connected(
         fleet.await_message("seen")
         wait_until(lambda: fleet.status().frames_received > 12)
     assert (fleet.status().reconnects, fleet.events()) == (0, [("seen", PLATE)])
+
+
+def test_a_snapshot_or_a_recording_is_not_taken_for_a_camera(fleet, parked_clip, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")  # which is to be ignored
+    snapshot = cv2.imencode(".jpg", still(PLATE))[1].tobytes()
+    for content, cause in [
+        (snapshot, "a single picture"),
+        (parked_clip.read_bytes(), "a recording"),
+    ]:
+        with mjpeg_camera("secret", [content]) as address:
+            fleet.add(f"http://cam:secret@{address}/file")
+            assert fleet.await_state("offline", error=cause)

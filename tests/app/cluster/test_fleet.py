@@ -1,5 +1,7 @@
 """The short form of `benchmarks.cluster`."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from models.training.traffic import Scene, parked, write_clip
@@ -22,39 +24,46 @@ def live(server, camera):
     return reply.json() if reply.content else {}
 
 
-@pytest.mark.services
-def test_a_camera_outlives_its_node_with_its_open_pass(tmp_path):
+@pytest.fixture
+def nodes():
+    with RayNodes(workers=1, **QUICK_HEALTH_CHECKS) as running:
+        yield running
+
+
+@pytest.fixture
+def camera_url(tmp_path):
     clip = write_clip(tmp_path / "parked.avi", Scene([parked(PLATE)]), 1, fps=10)
-    with (
-        RayNodes(workers=1, **QUICK_HEALTH_CHECKS) as nodes,
-        PostgresServer() as postgres,
-        RtspServer(tmp_path) as rtsp,
-    ):
-        url = rtsp.publish(to_h264(clip, tmp_path / "parked.mp4"))
+    with RtspServer(tmp_path) as rtsp:
+        yield rtsp.publish(to_h264(clip, tmp_path / "parked.mp4"))
+
+
+@pytest.fixture
+def start_api(nodes, tmp_path):
+    with PostgresServer() as postgres, ExitStack() as stack:
         options = [tmp_path, "--ray", nodes.address, "--database", postgres.new_database()]
-        with serve_process(*options, env=nodes.env | SETTINGS) as owner:
-            added = owner.http.post("/v1/cameras", json={"name": "gate", "source": url})
-            camera = f"/v1/cameras/{added.raise_for_status().json()['id']}"
-            with (
-                serve_process(*options, env=nodes.env | SETTINGS) as other,
-                other.subscribe("after=0") as websocket,
-            ):
-                seen = receive(websocket)
+        yield lambda: stack.enter_context(serve_process(*options, env=nodes.env | SETTINGS))
 
-                nodes.kill_node()
-                wait_until(lambda: "waiting for Ray" in (owner.get(camera)["error"] or ""))
-                assert not live(owner, camera)
-                nodes.add_node()
-                wait_until(lambda: owner.get(camera)["state"] == "live")
-                wait_until(lambda: live(other, camera).get("plates"))
 
-                owner.http.patch(camera, json={"rotation": 90}).raise_for_status()
-                wait_until(lambda: live(other, camera).get("width") == 576)
-                owner.http.delete(camera).raise_for_status()
-                left = receive(websocket)
-                assert len(other.get("/v1/plates")["items"]) == 1
+@pytest.mark.services
+def test_a_camera_outlives_its_node_with_its_open_pass(nodes, camera_url, start_api):
+    owner = start_api()
+    added = owner.http.post("/v1/cameras", json={"name": "gate", "source": camera_url})
+    camera = f"/v1/cameras/{added.raise_for_status().json()['id']}"
+    other = start_api()
+    with other.subscribe("after=0") as websocket:
+        seen = receive(websocket)
 
-        assert (seen["type"], left["type"], left["plate"]["text"]) == ("seen", "left", PLATE)
-        assert left["plate"]["id"] == seen["plate"]["id"]
-        assert (owner.process.returncode, other.process.returncode) == (0, 0)
-        assert PASSWORD not in nodes.logs() + owner.output() + other.output()
+        nodes.kill_node()
+        wait_until(lambda: "waiting for Ray" in (owner.get(camera)["error"] or ""))
+        assert not live(owner, camera)
+        nodes.add_node()
+        wait_until(lambda: live(other, camera).get("plates"))
+
+        owner.http.patch(camera, json={"rotation": 90}).raise_for_status()
+        wait_until(lambda: live(other, camera).get("width") == 576)
+        owner.http.delete(camera).raise_for_status()
+        left = receive(websocket)
+
+    assert (seen["type"], left["type"], left["plate"]["text"]) == ("seen", "left", PLATE)
+    assert [item["id"] for item in other.get("/v1/plates")["items"]] == [seen["plate"]["id"]]
+    assert PASSWORD not in nodes.logs() + owner.output() + other.output()

@@ -4,15 +4,12 @@ import os
 
 import cv2
 
-HTTP_OPEN_TIMEOUT_S = 8
-RTSP_OPEN_TIMEOUT_S = 20
-"""A stream opens only at a key frame, and "smart" codecs send those seldom."""
+OPEN_TIMEOUT_S = 8
 READ_TIMEOUT_S = 5
 
 _FFMPEG_OPTIONS = {
     "rtsp_flags": "prefer_tcp",
     "allowed_media_types": "video",
-    "analyzeduration": str(RTSP_OPEN_TIMEOUT_S * 10**6),
     "fpsprobesize": "0",  # the first frame comes half a second sooner
     "http_proxy": "none",  # one in the environment would be sent the camera's password
     "tls_verify": "0",  # cameras sign their own certificates
@@ -20,9 +17,8 @@ _FFMPEG_OPTIONS = {
 
 
 def open_url(url: str) -> cv2.VideoCapture | None:
-    timeout_s = RTSP_OPEN_TIMEOUT_S if url.startswith("rtsp") else HTTP_OPEN_TIMEOUT_S
     threads = 1  # each further one holds a frame back
-    return _open_with_ffmpeg(url, timeout_s, READ_TIMEOUT_S, cv2.CAP_PROP_N_THREADS, threads)
+    return _open_with_ffmpeg(url, OPEN_TIMEOUT_S, READ_TIMEOUT_S, cv2.CAP_PROP_N_THREADS, threads)
 
 
 def open_file(path: str, threads: int) -> cv2.VideoCapture | None:

@@ -10,6 +10,8 @@ from app.cameras import backend
 from pipeline.errors import PlatewatchError
 from pipeline.geometry import Image
 
+FIRST_FRAME_TIMEOUT_S = 15
+"""A stream starts only at a key frame, and "smart" codecs send those seldom."""
 MAX_BAD_PACKETS = 500
 MAX_PIXELS = 40_000_000
 ASSUMED_FPS = 25
@@ -41,7 +43,7 @@ class Capture:
 
     def __iter__(self) -> Iterator[float]:
         position_s, last_stamp_ms = 0.0, None
-        while self._grab():
+        while self._grab(is_first=last_stamp_ms is None):
             stamp_ms = self._video.get(cv2.CAP_PROP_POS_MSEC)
             if last_stamp_ms is not None:
                 step_s = (stamp_ms - last_stamp_ms) / 1000
@@ -60,20 +62,20 @@ class Capture:
     def close(self) -> None:
         self._video.release()
 
-    def _grab(self) -> bool:
+    def _grab(self, is_first: bool) -> bool:
         """A damaged packet fails just as the end does, so only a run of failures is the end."""
-        start_s = time.monotonic()
+        start_s, patience_s = time.monotonic(), self._patience_s(is_first)
         for _ in range(MAX_BAD_PACKETS):
             is_grabbed = self._video.grab()
             # A read that timed out may claim success, with a stale frame.
-            if self._has_stalled(start_s):
-                raise VideoError(f"no picture for {backend.READ_TIMEOUT_S} s")
+            if time.monotonic() - start_s >= patience_s:
+                raise VideoError(f"no picture for {patience_s} s")
             if is_grabbed:
                 return True
         return False
 
-    def _has_stalled(self, start_s: float) -> bool:
-        return time.monotonic() - start_s >= backend.READ_TIMEOUT_S
+    def _patience_s(self, is_first: bool) -> float:
+        return FIRST_FRAME_TIMEOUT_S if is_first else backend.READ_TIMEOUT_S
 
 
 def _format_of(video: cv2.VideoCapture) -> VideoFormat:

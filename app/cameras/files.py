@@ -1,5 +1,6 @@
 """Video files, and telling a whole one from one that was cut short."""
 
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,8 +37,8 @@ class FileCapture(Capture):
         if self._is_truncated(end_s):
             raise VideoError(f"truncated: it ends at {end_s:.1f} s of {self.duration_s:.1f} s")
 
-    def _has_stalled(self, start_s: float) -> bool:
-        return False  # a slow disk or a suspended process is no fault of the file
+    def _patience_s(self, is_first: bool) -> float:
+        return math.inf  # a slow disk or a suspended process is no fault of the file
 
     def _is_truncated(self, end_s: float) -> bool:
         slack_s = min(MAX_SHORTFALL_S, MAX_SHORTFALL_SHARE * self.duration_s)

@@ -1,6 +1,7 @@
 """Recognises uploaded pictures, within limits that protect memory and the cameras."""
 
 import asyncio
+import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response, UploadFile
 from fastapi.routing import APIRoute
+from starlette.formparsers import MultiPartParser
 
 from app.api.access import require_recognition_access
 from app.api.errors import refusals
@@ -19,13 +21,17 @@ from pipeline.recognizer import Recognizer
 
 MAX_UPLOAD_BYTES = 32 * 2**20
 UPLOAD_TIMEOUT_S = 120
+IN_MEMORY_BYTES = 4 * 2**20
+"""A larger upload waits in a temporary file, which costs a few milliseconds."""
 
 
 class Uploads:
     def __init__(self, service: Service) -> None:
+        MultiPartParser.spool_max_size = IN_MEMORY_BYTES
         self._service = service
         self._admitted = 0
         self.recognised = 0
+        self.work_s = 0.0
         self.refused = 0
 
     @contextmanager
@@ -45,14 +51,16 @@ class Uploads:
         self, file: UploadFile, recognizer: Recognizer | None = None
     ) -> Recognition:
         job = partial(_decode_and_recognize, file, recognizer or self._service.recognizer)
-        found = await asyncio.wrap_future(self._service.pool.submit(job))
+        found, work_s = await asyncio.wrap_future(self._service.pool.submit(job))
         self.recognised += 1
+        self.work_s += work_s
         return found
 
 
-def _decode_and_recognize(file: UploadFile, recognizer: Recognizer) -> Recognition:
-    name = file.filename or "image"
-    return recognize_timed(recognizer.recognize, decode_image(file.file.read(), name), name)
+def _decode_and_recognize(file: UploadFile, recognizer: Recognizer) -> tuple[Recognition, float]:
+    name, data, start_s = file.filename or "image", file.file.read(), time.perf_counter()
+    found = recognize_timed(recognizer.recognize, decode_image(data, name), name)
+    return found, time.perf_counter() - start_s
 
 
 async def _uploads(request: Request) -> Uploads:

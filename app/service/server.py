@@ -3,6 +3,7 @@
 import gc
 import logging
 import signal
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
@@ -39,10 +40,15 @@ def serve_until_signalled(settings: Settings, cameras: Sequence[CameraConfig]) -
         logger.info("Listening on %s", server.url)
         if not service.supervisor.statuses():
             logger.info("There is no camera yet: open that address to add one")
-        gc.freeze()  # or each full collection stops the cameras to look through the libraries
+        _favour_cameras()
         server.serve_until_stopped()
     logger.info("Stopped")
     exit_past_stuck_cameras()
+
+
+def _favour_cameras() -> None:
+    gc.freeze()  # or each full collection stops them to look through the libraries' objects
+    sys.setswitchinterval(0.0005)  # a worker waits this long after each native call, if others run
 
 
 def _stop_on_signals() -> None:

@@ -3,8 +3,8 @@
 python -m benchmarks.api.recognize [serve's options]
 """
 
+import re
 import sys
-import time
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -14,12 +14,11 @@ import httpx
 import numpy as np
 
 from app.cli.console import print_table
-from app.images import decode_image
 from benchmarks.api.caller import Caller
 from models.training.traffic import still
 from tests.support.server import serve_process
 
-TRIES_BY_SIZE = {(720, 576): 300, (1920, 1080): 100, (3840, 2160): 30}
+TRIES_BY_SIZE = {(720, 576): 200, (1920, 1080): 60, (3840, 2160): 20}
 
 
 def photograph(size: tuple[int, int]) -> bytes:
@@ -34,16 +33,17 @@ def measure(caller: Caller, jpeg: bytes, tries: int) -> list[str]:
     body, kind = request.read(), request.headers["content-type"]
     rows = []
     for _ in range(tries):
-        start_s = time.perf_counter()
-        decode_image(jpeg)
-        decoding_ms = 1000 * (time.perf_counter() - start_s)
-        reply = caller.call("POST", "/v1/recognize", body, kind)
-        recognising_ms = reply.json()["processing_ms"]
-        rows.append(
-            (reply.ms, decoding_ms, recognising_ms, reply.ms - decoding_ms - recognising_ms)
-        )
+        before_ms = _work_ms(caller)
+        whole_ms = caller.call("POST", "/v1/recognize", body, kind).ms
+        work_ms = _work_ms(caller) - before_ms
+        rows.append((whole_ms, work_ms, whole_ms - work_ms))
     columns = list(zip(*rows, strict=True))
     return [f"{ms:.1f}" for ms in (*map(median, columns), quantiles(columns[-1], n=20)[-1])]
+
+
+def _work_ms(caller: Caller) -> float:
+    metrics = caller.call("GET", "/metrics").body
+    return 1000 * float(re.findall(rb"(?m)^platewatch_uploads_work_seconds_total (.*)", metrics)[0])
 
 
 def main() -> None:
@@ -53,7 +53,7 @@ def main() -> None:
             jpeg = photograph(size)
             times = measure(Caller(server.url), jpeg, tries)
             rows.append([f"{size[0]}x{size[1]}", f"{len(jpeg) >> 10}", *times])
-    print_table(["picture", "KiB", "whole ms", "decode", "recognise", "added", "added 95%"], rows)
+    print_table(["picture", "KiB", "whole ms", "decode and recognise", "added", "added 95%"], rows)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Each route of a running service, on a small store and on a large one.
 
-python -m benchmarks.api.routes [--passes 1000000] [--entries 100000]
+python -m benchmarks.api.routes [--passes 1000000 | --store DIR]
 """
 
 import argparse
 import json
+import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +25,7 @@ from tests.support.server import ServeProcess, grey_pictures, serve_process
 
 TRIES = 15
 RECENT_PASSES = 2500
+EXPORT = "/v1/plates.csv?limit=200000"
 READS = """
     /healthz /metrics /openapi.json / /v1/session /v1/plates /v1/plates?limit=1000
     /v1/plates?text=AB12CDE /v1/plates?text=*12C* /v1/plates?text=AB12CDF&fuzzy=true
@@ -36,9 +38,12 @@ READS = """
 Rows = Iterator[tuple[str, str]]
 
 
-def measure(folder: Path, passes: int, entries: int) -> Rows:
+def measure(folder: Path, history: int | Path, entries: int) -> Rows:
     settings = StorageSettings(data_dir=folder / "data")
-    fill(settings, passes)
+    if isinstance(history, Path):
+        shutil.copytree(history, settings.data_dir)
+    else:
+        fill(settings, history)
     recent = [seen(f"AB{n % 100}CDE", pictures=grey_pictures()) for n in range(RECENT_PASSES)]
     with Store(settings) as store:
         record(store, *recent, *map(left, recent))
@@ -50,7 +55,7 @@ def measure(folder: Path, passes: int, entries: int) -> Rows:
         yield from _lists(caller, entries)
         yield from _reads(caller, ids[-1])
         yield from _streams(server)
-        yield from _writes(caller, ids)
+        yield from _writes(Caller(server.url), ids)  # the first has been closed as idle
         start_s = time.perf_counter()
     yield "stop", _since(start_s)
 
@@ -76,9 +81,9 @@ def _reads(caller: Caller, id: str) -> Rows:
 def _streams(server: ServeProcess) -> Rows:
     process, start_s = psutil.Process(server.process.pid), time.perf_counter()
     before = process.memory_info().rss
-    with server.http.stream("GET", "/v1/plates.csv") as reply:
+    with server.http.stream("GET", EXPORT) as reply:
         peak = max(process.memory_info().rss for _ in reply.iter_raw(2**20))
-    yield "GET /v1/plates.csv", _since(start_s)
+    yield f"GET {EXPORT}", _since(start_s)
     yield "  its growth in memory, MiB", f"{(peak - before) / 2**20:.0f}"
     start_s = time.perf_counter()
     with server.subscribe("after=0", max_queue=None) as socket:
@@ -110,12 +115,12 @@ def _median(times_ms: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--passes", type=int, default=1_000_000)
-    parser.add_argument("--entries", type=int, default=100_000)
+    parser.add_argument("--store", type=Path, help="a data folder to copy, filled earlier")
     options = parser.parse_args()
     columns = []
-    for passes, entries in [(1000, 100), (options.passes, options.entries)]:
+    for history, entries in [(1000, 100), (options.store or options.passes, 100_000)]:
         with TemporaryDirectory() as folder:
-            columns.append(dict(measure(Path(folder), passes, entries)))
+            columns.append(dict(measure(Path(folder), history, entries)))
     small, large = columns
     print_table(["route", "small, ms", "large, ms"], [[k, small[k], large[k]] for k in small])
 

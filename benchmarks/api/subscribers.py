@@ -1,6 +1,6 @@
 """Many subscribers, one of which never reads: who gets what, and how soon.
 
-python -m benchmarks.api.subscribers [--subscribers 200] [--events 6000] [--rate 100]
+python -m benchmarks.api.subscribers [--subscribers 200] [--events 2500] [--rate 100]
 """
 
 import argparse
@@ -19,8 +19,11 @@ from websockets.asyncio.client import connect
 
 from tests.support.passes import seen
 from tests.support.server import running_service
-from tests.support.subscribers import stalled_subscriber
+from tests.support.subscribers import BULKY, stalled_subscriber
 from tests.support.waiting import wait_until
+
+FILLERS = 150
+"""Bulky events that go first, to fill the network's buffers of the stalled subscriber."""
 
 _FIELDS = re.compile(r'"seq":(\d+).*"last_seen":"(.*?)"')
 
@@ -29,7 +32,7 @@ async def _listen(url: str, events: int) -> list[float]:
     """Each event's delay, from its hand-over by the camera. Fails if one is missing or repeated."""
     delays_s = []
     async with connect(url, proxy=None, open_timeout=60) as socket:
-        for expected in range(1, events + 1):
+        for expected in range(FILLERS + 1, FILLERS + events + 1):
             fields = _FIELDS.search(str(await socket.recv()))
             assert fields and int(fields[1]) == expected
             delays_s.append(time.time() - datetime.fromisoformat(fields[2]).timestamp())
@@ -46,7 +49,7 @@ def _crowd(url: str, subscribers: int, events: int) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subscribers", type=int, default=200)
-    parser.add_argument("--events", type=int, default=6000)
+    parser.add_argument("--events", type=int, default=2500)
     parser.add_argument("--rate", type=float, default=100, help="events a second")
     options = parser.parse_args()
     with (
@@ -55,7 +58,9 @@ def main() -> None:
         running_service(Path(folder)) as server,
         stalled_subscriber(server),
     ):
-        crowd = elsewhere.submit(_crowd, server.live_url(), options.subscribers, options.events)
+        server.submit(*(seen(**BULKY) for _ in range(FILLERS)))
+        url = server.live_url(f"after={FILLERS}")
+        crowd = elsewhere.submit(_crowd, url, options.subscribers, options.events)
         everyone = f"platewatch_subscribers {options.subscribers + 1}.0"
         wait_until(lambda: everyone in server.http.get("/metrics").text)
         start_s, start_cpu_s = time.monotonic(), time.process_time()

@@ -4,6 +4,9 @@ import socket
 import struct
 from urllib.parse import urlsplit
 
+BULKY = {"pictures": None, "zones": ("z" * 50_000,)}
+"""Fields of a pass, so large that 150 events fill the kernel's buffers."""
+
 
 def stalled_subscriber(server, query=""):
     """It reads nothing until it is asked to, and its buffers fill soon."""

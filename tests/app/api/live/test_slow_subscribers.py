@@ -3,10 +3,8 @@ from contextlib import ExitStack
 from app.api.live import hub, route
 from tests.support.passes import seen
 from tests.support.server import receive, running_service
-from tests.support.subscribers import reset, stalled_subscriber
+from tests.support.subscribers import BULKY, reset, stalled_subscriber
 from tests.support.waiting import wait_until
-
-BULKY = {"pictures": None, "zones": ("z" * 50_000,)}  # so that a few fill the kernel's buffers
 
 
 def metric(server, name):

@@ -18,16 +18,11 @@ _FFMPEG_OPTIONS = {
 
 def open_url(url: str) -> cv2.VideoCapture | None:
     threads = 1  # each further one holds a frame back
-    return _open_with_ffmpeg(url, OPEN_TIMEOUT_S, READ_TIMEOUT_S, cv2.CAP_PROP_N_THREADS, threads)
+    return _open_with_ffmpeg(url, OPEN_TIMEOUT_S, READ_TIMEOUT_S, threads)
 
 
 def open_file(path: str, threads: int) -> cv2.VideoCapture | None:
-    return _open_with_ffmpeg(path, 0, 0, cv2.CAP_PROP_N_THREADS, threads)
-
-
-def count_packets(path: str) -> int:
-    undecoded = _open_with_ffmpeg(path, 0, 0, cv2.CAP_PROP_FORMAT, -1)
-    return sum(iter(undecoded.grab, False)) if undecoded else 0
+    return _open_with_ffmpeg(path, 0, 0, threads)
 
 
 def open_webcam(index: int) -> cv2.VideoCapture | None:
@@ -41,10 +36,11 @@ def open_webcam(index: int) -> cv2.VideoCapture | None:
 
 
 def _open_with_ffmpeg(
-    location: str, open_timeout_s: int, read_timeout_s: int, *parameters: int
+    location: str, open_timeout_s: int, read_timeout_s: int, threads: int
 ) -> cv2.VideoCapture | None:
     """Other back ends print the URL when they fail. A timeout of 0 is none."""
     _configure_libraries()
+    parameters = [cv2.CAP_PROP_N_THREADS, threads]
     parameters += cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, open_timeout_s * 1000
     parameters += cv2.CAP_PROP_READ_TIMEOUT_MSEC, read_timeout_s * 1000
     video = cv2.VideoCapture(location, cv2.CAP_FFMPEG, parameters)

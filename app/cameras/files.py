@@ -1,30 +1,31 @@
-"""Video files, and telling a whole one from one that was cut short."""
+"""Video files, and the ways in which they can be unreadable."""
 
 import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from app.cameras.backend import count_packets, open_file
+from app.cameras.backend import open_file
 from app.cameras.capture import Capture, VideoError
+from app.cameras.truncation import is_truncated
 
 MAX_THREADS = 8
-MAX_SHORTFALL_S = 1
-MAX_SHORTFALL_SHARE = 0.2
+NO_VIDEO = "not a video, or one that was never finished"
 
 
 class FileCapture(Capture):
-    """Raises VideoError after the last frame if the file promised more."""
+    """Raises VideoError after the last frame of a truncated file."""
 
     def __init__(self, path: Path, threads: int = 1) -> None:
-        self._location = _checked_location(path)
-        video = open_file(self._location, min(threads, MAX_THREADS))
+        location = _checked_location(path)
+        self._is_truncated = path.is_file() and is_truncated(path)
+        video = open_file(location, min(threads, MAX_THREADS))
         if video is None:
-            raise VideoError("not a video, or truncated before its index")
+            raise VideoError("truncated before its index" if self._is_truncated else NO_VIDEO)
         super().__init__(video)
         if self.format.codec == "ansi":  # FFmpeg plays text files
             self.close()
-            raise VideoError("not a video")
+            raise VideoError(NO_VIDEO)
         self.duration_s = self.stated_frames / self.format.fps
 
     def __iter__(self) -> Iterator[float]:
@@ -33,19 +34,11 @@ class FileCapture(Capture):
             yield position_s
         if position_s is None:
             raise VideoError("no frame can be decoded: the video is truncated or damaged")
-        end_s = position_s + 1 / self.format.fps
-        if self._is_truncated(end_s):
-            raise VideoError(f"truncated: it ends at {end_s:.1f} s of {self.duration_s:.1f} s")
+        if self._is_truncated:
+            raise VideoError(f"truncated: it breaks off at {position_s:.1f} s")
 
     def _patience_s(self, is_first: bool) -> float:
         return math.inf  # a slow disk or a suspended process is no fault of the file
-
-    def _is_truncated(self, end_s: float) -> bool:
-        slack_s = min(MAX_SHORTFALL_S, MAX_SHORTFALL_SHARE * self.duration_s)
-        if end_s >= self.duration_s - slack_s:
-            return False
-        # A clip that was trimmed without re-encoding also counts frames that it never shows.
-        return count_packets(self._location) < self.stated_frames - 1
 
 
 def _checked_location(path: Path) -> str:

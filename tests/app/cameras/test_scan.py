@@ -76,7 +76,7 @@ def test_what_is_no_video_gets_its_cause(recognizer, tmp_path, name, content, ca
 def test_a_truncated_video_gives_its_passes_and_then_an_error(recognizer, parked_clip, tmp_path):
     passes = scan_video(cut(parked_clip, tmp_path / "cut.avi", 0.6), recognizer)
     assert next(passes).plate.text == PLATE
-    with pytest.raises(VideoError, match=r"cut.avi: truncated: it ends at 0\.\d s of 1\.0 s"):
+    with pytest.raises(VideoError, match=r"cut.avi: truncated: it breaks off at 0\.\d s"):
         next(passes)
 
 
@@ -92,10 +92,12 @@ def test_truncation_is_told_in_each_container(parked_h264, tmp_path, name, optio
 
 
 @pytest.mark.services
-def test_a_trimmed_clip_is_not_taken_for_a_truncated_one(parked_clip, tmp_path):
+def test_a_trimmed_clip_or_one_with_longer_sound_is_whole(parked_clip, tmp_path):
     whole = to_h264(parked_clip, tmp_path / "whole.mp4", "-g", 99)
     ffmpeg("-ss", 0.6, "-i", whole, "-c", "copy", tmp_path / "trimmed.mp4")
     assert len(list(FileCapture(tmp_path / "trimmed.mp4"))) == 10
+    ffmpeg("-i", whole, "-f", "lavfi", "-i", "sine=d=4", "-c:v", "copy", tmp_path / "sound.mkv")
+    assert len(list(FileCapture(tmp_path / "sound.mkv"))) == 25
 
 
 @pytest.mark.services

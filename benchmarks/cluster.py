@@ -7,6 +7,7 @@ import argparse
 import tempfile
 import time
 from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
 
@@ -55,6 +56,7 @@ def main():
         report_costs(nodes, first, subscriber)
         report_node_death(nodes, (first, second), subscriber, options.cameras)
         report_events(first, subscriber)
+        report_api_death(first, second, options.cameras)
 
 
 def start_service(stack, folder, nodes, options):
@@ -120,6 +122,20 @@ def report_events(server, subscriber):
     print(f"passes begun by then: {len(begun)}, lost: {len(subscriber.ids('seen') - stored)}")
     print(f"left open {3 * HEADWAY_S} s later: {len(begun - subscriber.ids('left'))}")
     print(f"events: {len(seqs)}, each once and in order: {seqs == list(range(1, len(seqs) + 1))}")
+
+
+def report_api_death(dying, survivor, cameras):
+    """The first process to start holds every camera."""
+    start_s, start = time.monotonic(), datetime.now(UTC).isoformat()
+    dying.process.kill()
+
+    def cameras_with_new_passes():
+        items = survivor.get("/v1/plates", since=start, limit=500)["items"]
+        return {item["camera"] for item in items}
+
+    wait_until(lambda: time.sleep(0.5) or len(cameras_with_new_passes()) == cameras, 120)
+    back_s = time.monotonic() - start_s
+    print(f"API process killed: a new pass from every camera after {back_s:.1f} s")
 
 
 if __name__ == "__main__":

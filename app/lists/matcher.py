@@ -1,12 +1,16 @@
 """Finds the lists that a plate is on."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
 from app.lists.entries import ListedEntry, Match
 from pipeline.alphabet import fold_twins
+
+Sighting = tuple[str, str, datetime]
+"""A plate's text, the camera's name and the time."""
 
 
 class EntrySource(Protocol):
@@ -25,6 +29,10 @@ class _NearIndex:
     keys: frozenset[str] = frozenset()
     characters: frozenset[str] = frozenset()
 
+    def keys_around(self, key: str) -> list[str]:
+        """The key itself, and then the listed ones that are one character off."""
+        return [key, *sorted(self.keys.intersection(_one_edit_away(key, self.characters)) - {key})]
+
 
 class Matcher:
     """Entries are looked up in the store for each pass, so an edit counts at once in all processes.
@@ -38,16 +46,19 @@ class Matcher:
 
     def match(self, text: str, camera: str, at: datetime) -> tuple[Match, ...]:
         """The best entry of each list that the plate is on, by the lists' names."""
-        key = fold_twins(text)
+        return self.match_all([(text, camera, at)])[0]
+
+    def match_all(self, sightings: Sequence[Sighting]) -> list[tuple[Match, ...]]:
+        """As `match` for each, with no more queries than for one."""
         near = self.refresh()
-        keys = {key} | near.keys.intersection(_one_edit_away(key, near.characters))
-        best: dict[str, Match] = {}
-        for listed in self._source.entries_with_keys(keys):
-            entry, exact = listed.entry, listed.entry.key == key
-            eligible = (exact or listed.near_matches) and entry.applies(camera, at)
-            if eligible and (exact or listed.list not in best):
-                best[listed.list] = Match(listed.list, entry.plate, entry.label, exact)
-        return tuple(best[name] for name in sorted(best))
+        wanted = [near.keys_around(fold_twins(text)) for text, _, _ in sightings]
+        by_key: defaultdict[str, list[ListedEntry]] = defaultdict(list)
+        for listed in self._source.entries_with_keys(set().union(*wanted)):
+            by_key[listed.entry.key].append(listed)
+        return [
+            _best_of_each_list((listed for key in keys for listed in by_key[key]), sighting)
+            for keys, sighting in zip(wanted, sightings, strict=True)
+        ]
 
     def refresh(self) -> _NearIndex:
         """Catch up with edits. Calling this after one saves the next pass the wait."""
@@ -56,6 +67,17 @@ class Matcher:
             keys = frozenset(self._source.near_keys())
             self._near = _NearIndex(revision, keys, frozenset("".join(keys)))
         return self._near
+
+
+def _best_of_each_list(entries: Iterable[ListedEntry], sighting: Sighting) -> tuple[Match, ...]:
+    """`entries` come best first."""
+    text, camera, at = sighting
+    best: dict[str, Match] = {}
+    for listed in entries:
+        entry, exact = listed.entry, listed.entry.key == fold_twins(text)
+        if (exact or listed.near_matches) and entry.applies(camera, at):
+            best.setdefault(listed.list, Match(listed.list, entry.plate, entry.label, exact))
+    return tuple(best[name] for name in sorted(best))
 
 
 def _one_edit_away(key: str, characters: Collection[str]) -> Iterator[str]:

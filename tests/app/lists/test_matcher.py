@@ -73,6 +73,12 @@ def test_an_entry_matches_only_within_its_dates_and_at_its_cameras(store):
     assert not matcher.match("AB1", "south", NOON)
 
 
+def test_plates_matched_together_keep_their_own_entries(store):
+    matcher = matcher_of(store, gate=[Entry("AB1")], watch=[Entry("XY9")])
+    matches = matcher.match_all([(text, "gate", NOON) for text in ("XY8", "AB2", "AB1")])
+    assert [[match.plate for match in each] for each in matches] == [["XY9"], [], ["AB1"]]
+
+
 def test_an_edit_by_another_process_counts_at_once(store):
     matcher = matcher_of(store)
     assert not matcher.match("AB12CDF", "gate", NOON)

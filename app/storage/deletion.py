@@ -1,6 +1,8 @@
 """Removes passes and pictures from every table that knows of them."""
 
+import math
 from collections.abc import Sequence
+from itertools import accumulate
 
 from sqlalchemy import Connection, delete, insert, update
 
@@ -10,6 +12,15 @@ from app.storage.search import index
 from app.storage.tables import dismissed_passes, passes, pictures
 
 Rows = Sequence[AnyRow]
+
+STEP_PICTURE_BYTES = 4_000_000
+
+
+def one_step(rows: Rows, enough_bytes: float = math.inf) -> Rows:
+    """The first few. Deleting is writing: new passes wait for it, and it needs room on the disk."""
+    bytes_before = accumulate((row.picture_bytes for row in rows), initial=0)
+    limit = min(enough_bytes, STEP_PICTURE_BYTES)
+    return [row for row, before in zip(rows, bytes_before, strict=False) if before < limit]
 
 
 def delete_passes(connection: Connection, rows: Rows) -> None:

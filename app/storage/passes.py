@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from app.lists.entries import Match
 from app.storage.database import Database, Scope
-from app.storage.deletion import delete_passes
+from app.storage.deletion import delete_passes, one_step
 from app.storage.records import Page, StoredPass
 from app.storage.rows import pass_values, stored_pass
 from app.storage.search.cursor import Cursor
@@ -90,12 +90,14 @@ class Passes:
         """Every pass of one plate, however it is typed. Returns how many there were."""
         # Separators alone match nothing, where no text at all would match everything.
         filter = PassFilter(text=normalise(text) or "-")
-        total, deleted = 0, STREAM_PAGE_SIZE
-        while deleted == STREAM_PAGE_SIZE:
-            with self._database.write(Scope.PASSES) as connection:
-                rows = find_rows(connection, filter, STREAM_PAGE_SIZE)
-                delete_passes(connection, rows)
-            deleted = len(rows)
+        total = 0
+        while deleted := self._delete_some(filter):
             total += deleted
         self._database.scrub()
         return total
+
+    def _delete_some(self, filter: PassFilter) -> int:
+        with self._database.write(Scope.PASSES) as connection:
+            rows = one_step(find_rows(connection, filter, STREAM_PAGE_SIZE))
+            delete_passes(connection, rows)
+        return len(rows)

@@ -2,12 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from app.cameras.messages import PassMessage
-from app.lists.entries import Match
+from app.lists.matcher import Matcher
 from app.storage.backlog import Backlog
 from app.storage.database import Room
 from app.storage.errors import StoreError, StoreUnavailableError
@@ -20,9 +20,6 @@ from pipeline.video.passes import EventType
 RETRY_S = 0.25
 IDLE_S = 2
 STOP_TIMEOUT_S = 10
-
-MatchLists = Callable[[str, str, datetime], tuple[Match, ...]]
-"""From a plate's text, the camera's name and the time."""
 
 logger = logging.getLogger(__name__)
 
@@ -39,9 +36,9 @@ class RecorderHealth:
 
 
 class Recorder:
-    def __init__(self, store: Store, match_lists: MatchLists) -> None:
+    def __init__(self, store: Store, matcher: Matcher) -> None:
         self._store = store
-        self._match_lists = match_lists
+        self._matcher: Matcher = getattr(matcher, "__self__", matcher)
         self._backlog = Backlog()
         self._keeper = Keeper(store.database)
         self._room = Room.AMPLE
@@ -67,8 +64,13 @@ class Recorder:
         return self._backlog.wait_until_empty(timeout_s)
 
     def stop(self) -> None:
-        if not self.flush():
-            logger.error("Stopping with %d messages not stored", len(self._backlog))
+        """Stores what is queued first, for as long as that makes headway."""
+        queued = len(self._backlog)
+        while not self.flush():
+            before, queued = queued, len(self._backlog)
+            if queued >= before:
+                logger.error("Stopping with %d messages not stored", queued)
+                break
         self._stopped.set()
         self._backlog.close()
         self._thread.join(STOP_TIMEOUT_S)
@@ -93,7 +95,7 @@ class Recorder:
 
     def _take(self, messages: Sequence[PassMessage]) -> None:
         try:
-            self._record([self._report(message) for message in messages])
+            self._record(self._reports(messages))
         except StoreUnavailableError:
             raise
         except Exception:
@@ -105,11 +107,12 @@ class Recorder:
             self._backlog.messages_dropped += len(messages)
         self._backlog.done(len(messages))
 
-    def _report(self, message: PassMessage) -> Report:
-        seen_at = datetime.fromtimestamp(message.pass_.last_seen_s, UTC)
-        return Report.of(
-            message, self._match_lists(message.pass_.plate.text, message.camera, seen_at)
-        )
+    def _reports(self, messages: Sequence[PassMessage]) -> list[Report]:
+        sightings = [
+            (m.pass_.plate.text, m.camera, datetime.fromtimestamp(m.pass_.last_seen_s, UTC))
+            for m in messages
+        ]
+        return list(map(Report.of, messages, self._matcher.match_all(sightings)))
 
     def _record(self, reports: Sequence[Report]) -> None:
         try:

@@ -1,7 +1,6 @@
 """Deletes what the settings say is no longer to be kept, oldest first."""
 
 from datetime import datetime, timedelta
-from itertools import accumulate
 
 from sqlalchemy import Connection, delete, func, select
 
@@ -9,7 +8,7 @@ from app.settings.storage import StorageSettings
 from app.storage.columns import to_microseconds
 from app.storage.counters import Counter
 from app.storage.database import Database, Scope
-from app.storage.deletion import Rows, delete_passes, delete_pictures
+from app.storage.deletion import Rows, delete_passes, delete_pictures, one_step
 from app.storage.tables import HAS_PICTURES, passes, search_spans
 
 BATCH_PASSES = 200
@@ -37,7 +36,7 @@ def _expire_passes(connection: Connection, cutoff_us: int) -> bool:
     old = select(passes).where(first_seen < cutoff_us, last_seen < cutoff_us)
     rows = connection.execute(old.order_by(first_seen).limit(BATCH_PASSES)).all()
     if rows:
-        delete_passes(connection, rows)
+        delete_passes(connection, one_step(rows))
         oldest_us = func.coalesce(select(func.min(first_seen)).scalar_subquery(), cutoff_us)
         connection.execute(delete(search_spans).where(search_spans.c.newest_us < oldest_us))
     return bool(rows)
@@ -49,9 +48,8 @@ def _expired_pictures(connection: Connection, settings: StorageSettings, now: da
     if settings.keep_pictures_days:
         cutoff_us = _ago_us(now, settings.keep_pictures_days)
         if expired := [row for row in oldest if row.last_seen_us < cutoff_us]:
-            return expired
+            return one_step(expired)
     if not settings.max_pictures_gb:
         return []
     excess_bytes = Counter.PICTURE_BYTES.read(connection) - settings.max_pictures_gb * 1e9
-    freed_before = accumulate((row.picture_bytes for row in oldest), initial=0)
-    return [row for row, freed in zip(oldest, freed_before, strict=False) if freed < excess_bytes]
+    return one_step(oldest, excess_bytes)

@@ -39,7 +39,7 @@ def write(settings: StorageSettings, passes: int, seed: int) -> tuple[float, flo
     timed = list(enumerate(arrivals))
     timed += [(n + IN_VIEW, left(m, reads=20)) for n, m in enumerate(arrivals)]
     with Store(settings) as store:
-        recorder = Recorder(store, Matcher(store.lists).match)
+        recorder = Recorder(store, Matcher(store.lists))
         recorder.start()
         start_s = time.time()
         for _, message in sorted(timed, key=lambda pair: pair[0]):

@@ -33,7 +33,8 @@ def test_a_reader_is_told_which_events_are_gone_and_no_seq_comes_back(store):
     assert [entry.seq for entry in store.log.read(5)] == [6]
 
 
-def test_deleting_a_plate_takes_its_twins_and_no_wildcards(small_index, store):
+def test_deleting_a_plate_takes_its_twins_and_no_wildcards(small_index, store, monkeypatch):
+    monkeypatch.setattr("app.storage.deletion.STEP_PICTURE_BYTES", 200)
     record(store, *(seen(text) for text in ["AO1", "A0I", "AO11"] * 12))
     store.housekeeper.tidy()
     assert [store.passes.delete_plate(text) for text in ("*", "", "A??", "ao-1")] == [0, 0, 0, 24]

@@ -58,7 +58,7 @@ def test_another_process_wakes_a_follower_even_after_a_restart(stores, postgres)
 def test_a_restart_under_load_loses_and_repeats_nothing(stores, postgres, end, monkeypatch):
     monkeypatch.setattr(backlog, "BATCH_MESSAGES", 4)
     store = stores[0]
-    recorder = Recorder(store, Matcher(store.lists).match)
+    recorder = Recorder(store, Matcher(store.lists))
     messages = [m for _ in range(150) for first in [seen()] for m in (first, left(first))]
     for message in messages[:-2]:
         recorder.submit(message)

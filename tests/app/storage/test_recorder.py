@@ -27,7 +27,7 @@ def told(entries):
 
 @pytest.fixture
 def recorder(store):
-    recorder = Recorder(store, Matcher(store.lists).match)
+    recorder = Recorder(store, Matcher(store.lists))
     recorder.start()
     yield recorder
     recorder.stop()
@@ -83,7 +83,7 @@ def test_open_passes_come_back_after_a_restart_and_can_be_ended(settings):
             parked.pass_.plate.candidates,
             ("bay",),
         )
-        recorder = Recorder(store, Matcher(store.lists).match)
+        recorder = Recorder(store, Matcher(store.lists))
         recorder.start()
         recorder.end(stored)
         recorder.stop()
@@ -118,7 +118,7 @@ def test_a_filling_disk_stops_pictures_then_records_but_never_events(tmp_path, m
     disk = SimpleNamespace(total=100e9, free=400e6)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
     with Store(StorageSettings(data_dir=tmp_path)) as store:
-        recorder, follower = Recorder(store, Matcher(store.lists).match), store.feed.follow()
+        recorder, follower = Recorder(store, Matcher(store.lists)), store.feed.follow()
         recorder.start()
 
         def report(message):
@@ -158,7 +158,7 @@ def test_a_database_that_runs_out_of_room_in_mid_write_is_not_damaged(tmp_path):
 def test_an_overflowing_queue_drops_pictures_before_messages(store, monkeypatch):
     monkeypatch.setattr(backlog, "MAX_MESSAGES", 3)
     monkeypatch.setattr(backlog, "MAX_PICTURE_BYTES", 30)
-    recorder = Recorder(store, Matcher(store.lists).match)
+    recorder = Recorder(store, Matcher(store.lists))
     for _ in range(4):
         recorder.submit(seen())
     recorder.start()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @with_recognition_options
 def read(
     options: RecognitionOptions,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Pictures or folders.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Pictures or folders.")],
     crop: Annotated[bool, typer.Option("--crop", help="Each picture is one plate.")] = False,
     as_json: JsonOption = False,
     openalpr: Annotated[bool, typer.Option("--openalpr", "-j", help="OpenALPR's JSON.")] = False,
@@ -48,10 +48,15 @@ def read(
     failures.exit_if_any()
 
 
-def _files(path: Path, failures: Failures) -> list[Path]:
+def _files(path: str, failures: Failures) -> list[Path]:
+    from app.cameras.source import is_like_a_url
+
+    if is_like_a_url(path):  # not repeated, as it may hold a password
+        failures.report("a URL is no file: for a camera, use `platewatch serve` or `check`")
+        return []
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where access is denied)
-        return [path]
-    files = list(images_under(path, lambda e: failures.report(f"{e.filename}: {e.strerror}")))
+        return [Path(path)]
+    files = list(images_under(Path(path), lambda e: failures.report(f"{e.filename}: {e.strerror}")))
     if not files:
         failures.report(f"{path}: the folder holds no pictures")
     return files

@@ -48,7 +48,7 @@ class Courier:
             self._database.release_lease(self._target.name)
 
     def health(self) -> TargetHealth:
-        return replace(self._tally.health, backlog=self._outbox.backlog)
+        return replace(self._tally.health, backlog=self._outbox.backlog if self._was_sender else 0)
 
     def _run(self) -> None:
         longest_s = LONGEST_PAUSE_AT_A_GATE_S if self._target.may_open_a_gate else LONGEST_PAUSE_S

@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, InitSettingsSource, SettingsError
 
 from app.errors import UsageError
+from app.settings.delivery import MqttConfig
 from app.settings.root import Settings
 
 PREFIX = "PLATEWATCH_"
@@ -100,8 +101,8 @@ def _hint(place: tuple[int | str, ...]) -> str:
 
 
 def _known_keys() -> list[str]:
-    return [*Settings.model_fields, "region"]
+    return [*Settings.model_fields, "region", *(f"mqtt__{key}" for key in MqttConfig.model_fields)]
 
 
 def _likely_key(misspelt: str) -> str | None:
-    return next(iter(get_close_matches(misspelt, _known_keys(), cutoff=0.85)), None)
+    return next(iter(get_close_matches(misspelt, _known_keys(), cutoff=0.8)), None)

@@ -17,9 +17,17 @@ def photos(tmp_path_factory):
 
 def test_a_bad_file_gets_one_line_and_the_others_are_still_read(photos, tmp_path):
     (tmp_path / "cut.jpg").write_bytes((photos / "monday/car.jpg").read_bytes()[:5000])
-    result = run_platewatch("read", "--json", tmp_path / "cut.jpg", photos, tmp_path / "gone.png")
+    result = run_platewatch(
+        "read",
+        "--json",
+        tmp_path / "cut.jpg",
+        photos,
+        tmp_path / "gone.png",
+        "rtsp://me:marker@127.0.0.1/a",
+    )
     first, second = json_lines(result)
-    assert (result.returncode, len(result.stderr.splitlines())) == (1, 2)
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 3)
+    assert "marker" not in result.stderr
     assert "cut.jpg: the picture is truncated" in result.stderr
     assert first["source"] == str(photos / "monday/car.jpg")
     assert [line["plates"][0]["text"] for line in (first, second)] == ["AB12CDE", "LK70XPT"]

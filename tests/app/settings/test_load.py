@@ -91,9 +91,12 @@ def test_a_missing_file_is_named(tmp_path):
         load_settings(tmp_path / "gone.toml")
 
 
-def test_a_misspelt_variable_is_refused(monkeypatch):
-    monkeypatch.setenv("PLATEWATCH_TOKN", SECRET)
-    with pytest.raises(UsageError, match="did you mean PLATEWATCH_TOKEN"):
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("TOKN", "TOKEN"), ("MQTT_URL", "MQTT__URL"), ("DATABASE_URL", "DATABASE")]
+)
+def test_a_misspelt_variable_is_refused(monkeypatch, typed, meant):
+    monkeypatch.setenv(f"PLATEWATCH_{typed}", SECRET)
+    with pytest.raises(UsageError, match=f"did you mean PLATEWATCH_{meant}\\?"):
         load_settings()
 
 

@@ -6,6 +6,7 @@ import socket
 import ssl
 from dataclasses import dataclass
 from ipaddress import ip_address
+from types import FrameType
 from typing import Self
 
 import uvicorn
@@ -67,6 +68,10 @@ class HttpServer(uvicorn.Server):
 
     def serve_until_stopped(self) -> None:
         self.run([self._listener.socket])
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """A second signal changes nothing: launchers pass on the one that the terminal has sent."""
+        self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         asyncio.get_running_loop().call_later(STOP_GRACE_S, self._drop_connections)

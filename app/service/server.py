@@ -4,8 +4,9 @@ import gc
 import logging
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from types import FrameType
 
 from app.api.factory import create_app
 from app.api.tokens import Tokens
@@ -33,9 +34,9 @@ def open_server(
 def serve_until_signalled(settings: Settings, cameras: Sequence[CameraConfig]) -> None:
     """Ctrl-C and SIGTERM both stop it in good order."""
     configure_logging(settings)
-    _stop_on_signals()
+    _on_signals(signal.default_int_handler)
     with suppress(KeyboardInterrupt), open_server(settings, cameras) as (server, service):
-        _stop_on_signals()  # again, as Ray sets its own handler
+        _on_signals(server.handle_exit)  # from here on, nothing cuts short the last writes
         logger.info("Passes are kept in %s", service.store.database.name)
         logger.info("Listening on %s", server.url)
         if not service.supervisor.statuses():
@@ -51,7 +52,6 @@ def _favour_cameras() -> None:
     sys.setswitchinterval(0.0005)  # a worker waits this long after each native call, if others run
 
 
-def _stop_on_signals() -> None:
-    """Uvicorn raises the signal again once it has stopped, which by default would kill us."""
+def _on_signals(handler: Callable[[int, FrameType | None], object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+        signal.signal(number, handler)

@@ -50,15 +50,17 @@ def test_a_generated_clip_goes_from_rtsp_to_the_api_and_outlasts_a_restart(tmp_p
     check_camera_to_api(tmp_path, clip, "AB12CDE", "gb")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_it_stops_promptly_with_a_hung_camera_and_a_stalled_subscriber(tmp_path, stop):
+@pytest.mark.parametrize("signals", [[signal.SIGINT] * 2, [signal.SIGTERM]], ids=["ctrl-c", "term"])
+def test_it_stops_promptly_with_a_hung_camera_and_a_stalled_subscriber(tmp_path, signals):
     with (
         socket.create_server(("127.0.0.1", 0)) as hung,
         serve_process(tmp_path, f"rtsp://127.0.0.1:{hung.getsockname()[1]}/1") as server,
         stalled_subscriber(server),
     ):
         started_s = time.monotonic()
-        server.process.send_signal(stop)
+        for number in signals:
+            server.process.send_signal(number)
+            time.sleep(0.01)  # or the two would arrive as one
         assert server.process.wait(60) == 0
     assert time.monotonic() - started_s < PROMPT_S
     assert server.output().endswith("Stopped\n")

@@ -42,7 +42,9 @@ def test_a_parked_car_is_one_pass_across_a_restart_and_leaves_with_its_camera(tm
 
 
 @pytest.mark.services
-def test_of_two_processes_one_runs_the_camera_and_the_other_takes_over(tmp_path, postgres):
+def test_of_two_processes_one_runs_the_camera_and_the_other_takes_over(
+    tmp_path, postgres, monkeypatch
+):
     shared = {"given": [parked_car()], "database": postgres.new_database()}
     with ExitStack() as first_life:
         first = first_life.enter_context(running_service(tmp_path, **shared))
@@ -57,6 +59,7 @@ def test_of_two_processes_one_runs_the_camera_and_the_other_takes_over(tmp_path,
             assert first.record("LK70XPT", camera="yard")
             assert (len(first.service.fleet.statuses()), frames_analysed(second)) == (1, 0)
 
+            monkeypatch.setattr(supervisor, "RETAKE_S", 0)
             second.service.supervisor._take_after_s = 0
             first_life.close()
             wait_until(lambda: frames_analysed(second) >= 10)

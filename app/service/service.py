@@ -44,7 +44,7 @@ def open_service(settings: Settings, given: Sequence[CameraConfig] = ()) -> Iter
         roster = Roster(settings, store, given)
         recognizer = build_recognizer(settings)
         matcher = Matcher(store.lists)
-        recorder = Recorder(store, matcher.match)
+        recorder = Recorder(store, matcher)
         after_recorder = stack.enter_context(ExitStack())
         _run(recorder, stack)
         pool = stack.enter_context(closing(RecognitionPool(settings.workers)))

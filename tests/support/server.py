@@ -100,7 +100,7 @@ def grey_pictures():
 @contextmanager
 def running_service(folder, given=(), **settings):
     """`given` stands for the command line's cameras."""
-    defaults = {"data_dir": folder / "data", "port": 0, "workers": 1, "engine": "classic"}
+    defaults = {"data_dir": folder / "data", "port": 0, "workers": 1}
     with open_server(Settings(**defaults | settings), given) as (server, service):
         thread = threading.Thread(target=server.serve_until_stopped, name="http", daemon=True)
         thread.start()
@@ -117,10 +117,7 @@ def running_service(folder, given=(), **settings):
 @contextmanager
 def serve_process(folder, *arguments, env=None, command="serve"):
     """Called again with the same folder, it finds the same data."""
-    env, log = (
-        {"PLATEWATCH_ENGINE": "classic"} | (env or {}),
-        folder / f"serve-{uuid4().hex[:8]}.log",
-    )
+    env, log = env or {}, folder / f"serve-{uuid4().hex[:8]}.log"
     line = [*COMMAND, command, "--port", 0, "--data-dir", folder / "data", *arguments]
     with log.open("wb") as output:
         process = subprocess.Popen(

@@ -36,5 +36,5 @@ ADVICE: dict[Reason | PictureFault, str] = {
     PictureFault.BLACK: "The picture is black. Check the lens cover, the light and privacy mode.",
     PictureFault.FROZEN: "The picture does not change. Restart the camera or its recorder.",
 }
-NO_PLATES = "No plate came into view. Check again while a vehicle passes or stands there."
+NO_PLATES = "No plate was read. If no vehicle was in view, check again while one is."
 LOW_RATE = "The frame rate suits only vehicles that stop. For moving ones, set 10 fps or more."

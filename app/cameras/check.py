@@ -127,9 +127,9 @@ class _Trial:
 
     def _advice(self, passes: int, width_px: float | None, fps: float) -> tuple[str, ...]:
         advice = [ADVICE[self._health.fault]] if self._health.fault else []
-        if width_px is None:
-            advice = advice or [NO_PLATES]
-        elif width_px < GOOD_WIDTH_PX:
+        if not passes and not advice:  # what was rejected may have been no plate at all
+            advice.append(NO_PLATES)
+        if width_px and width_px < GOOD_WIDTH_PX:
             advice.append(ADVICE[Reason.TOO_SMALL])
         reasons = Counter(self._watcher.rejection_counts).most_common()
         # Any scene has a few far plates and signs, so a fault counts once it outnumbers the passes.

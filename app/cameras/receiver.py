@@ -103,10 +103,8 @@ class Receiver:
     def _go_live(self, stream: Stream) -> None:
         self.connections += 1
         self.condition = CameraState.LIVE, None
-        form = stream.video.format
-        logger.info(
-            "%s is live: %s, %dx%d", self._listener.name, form.codec, form.width, form.height
-        )
+        name, form = self._listener.name, stream.video.format
+        logger.info("%s is live: %s, %dx%d", name, form.codec, form.width, form.height)
 
     def _recover(self, error: VideoError) -> None:
         if self._stopping.is_set():
@@ -120,9 +118,7 @@ class Receiver:
         self._listener.on_offline()
         pause_s = LOGIN_RETRY_S if isinstance(error, LoginError) else self._retry_s
         self._retry_s = min(2 * self._retry_s, LAST_RETRY_S)
-        self._stopping.wait(
-            pause_s * random.uniform(0.8, 1)
-        )  # so that cameras don't all retry at once
+        self._stopping.wait(pause_s * random.uniform(0.8, 1))  # not all cameras at once
 
     def _end(self, error: str | None) -> None:
         self._listener.on_end()

@@ -121,7 +121,5 @@ class RemoteCamera:
 def _explain(error: RayError) -> str:
     if not isinstance(error, RayTaskError):
         return NO_NODE
-    cause = error.cause
-    return (
-        f"on its Ray node: {cause if isinstance(cause, PlatewatchError) else type(cause).__name__}"
-    )
+    is_safe = isinstance(error.cause, PlatewatchError)  # another error's text may hold the URL
+    return f"on its Ray node: {error.cause if is_safe else type(error.cause).__name__}"

@@ -10,12 +10,11 @@ from tests.support.rtsp import RtspServer, to_h264
 from tests.support.waiting import wait_until
 
 PLATE = "AB12CDE"
-SETTINGS = Settings(engine="classic")
 
 
 @pytest.fixture(scope="session")
 def recognizer():
-    return build_recognizer(SETTINGS)
+    return build_recognizer(Settings())
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +42,7 @@ def server(tmp_path):
 class WatchedFleet(LocalFleet):
     def __init__(self, recognizer, pool):
         self.messages = []
-        super().__init__(SETTINGS, recognizer, pool, self.messages.append)
+        super().__init__(Settings(), recognizer, pool, self.messages.append)
 
     def add(self, source, name="gate", resumed=(), **config):
         self.start(name, CameraConfig(name=name, source=source, **config), resumed)

@@ -10,7 +10,7 @@ from app.cameras.source import Drawn
 from app.settings.cameras import CameraConfig
 from models.training.traffic import Scene, still, write_clip
 from pipeline.video.passes import Reason
-from tests.app.cameras.conftest import PLATE, SETTINGS
+from tests.app.cameras.conftest import PLATE
 from tests.support.cli import run_platewatch
 from tests.support.rtsp import PASSWORD
 
@@ -26,7 +26,7 @@ class Picture(Scene):
 @pytest.mark.services
 def test_a_good_camera_is_described_and_needs_no_change(server, parked_h264):
     url = server.publish(parked_h264)
-    result = run_platewatch("check", url, "--seconds", 1, "--engine", SETTINGS.engine)
+    result = run_platewatch("check", url, "--seconds", 1)
 
     assert result.returncode == 0
     for fact in ["h264, 720x576, ", PLATE, "nothing to change"]:
@@ -48,7 +48,7 @@ def test_a_poor_picture_gets_advice(recognizer, tmp_path, image, seconds, advice
     clip = write_clip(tmp_path / "clip.avi", Picture(image), seconds, fps=10)
     report = check_camera(CameraConfig(name="gate", source=str(clip)), recognizer)
     assert report.ok
-    assert report.advice[0] == advice
+    assert advice in report.advice[:2]
 
 
 def test_recognition_can_run_on_the_services_pool(recognizer):

@@ -5,11 +5,9 @@ import pytest
 from app.cameras.capture import VideoError
 from app.cameras.files import FileCapture
 from app.cameras.scan import scan_video
-from tests.app.cameras.conftest import PLATE, SETTINGS
+from tests.app.cameras.conftest import PLATE
 from tests.support.cli import json_lines, run_platewatch
 from tests.support.rtsp import H264, ffmpeg, to_h264
-
-ENGINE = ("--engine", SETTINGS.engine)
 
 
 def cut(clip, output, share):
@@ -24,16 +22,7 @@ def texts(clip, recognizer):
 
 def test_good_files_are_read_alike_on_any_number_of_workers(drive_by_clip, parked_clip, tmp_path):
     empty = cut(parked_clip, tmp_path / "empty.mp4", 0)
-    arguments = [
-        "scan",
-        drive_by_clip,
-        empty,
-        parked_clip,
-        *ENGINE,
-        "--json",
-        "--pictures",
-        tmp_path,
-    ]
+    arguments = ["scan", drive_by_clip, empty, parked_clip, "--json", "--pictures", tmp_path]
     one, two = (run_platewatch(*arguments, "--workers", workers) for workers in (1, 2))
 
     assert (one.returncode, one.stderr) == (1, f"error: {empty}: the file is empty\n")
@@ -49,7 +38,7 @@ def test_a_person_gets_a_table_within_a_cameras_zones(parked_clip, tmp_path):
     config = tmp_path / "platewatch.toml"
     zone = '{ name = "all", polygon = [[0, 0], [1, 0], [1, 1], [0, 1]] }'
     config.write_text(f'[[cameras]]\nname = "gate"\nsource = 0\nzones = [{zone}]')
-    result = run_platewatch("scan", parked_clip, *ENGINE, "--config", config, "--camera", "gate")
+    result = run_platewatch("scan", parked_clip, "--config", config, "--camera", "gate")
 
     heading, row = (line.split() for line in result.stdout.splitlines())
     cells = dict(zip(heading, row, strict=True))

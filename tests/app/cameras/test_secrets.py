@@ -7,7 +7,7 @@ from select import select
 
 import pytest
 
-from tests.app.cameras.conftest import PLATE, SETTINGS
+from tests.app.cameras.conftest import PLATE
 from tests.app.cameras.mjpeg import mjpeg_camera
 from tests.support.cli import run_platewatch
 from tests.support.rtsp import PASSWORD
@@ -16,7 +16,6 @@ from tests.support.waiting import free_port, wait_until
 
 MARK = PASSWORD[-6:]
 VERBOSE = {
-    "PLATEWATCH_ENGINE": SETTINGS.engine,
     "PLATEWATCH_LOG_LEVEL": "debug",
     "OPENCV_LOG_LEVEL": "DEBUG",
     "OPENCV_FFMPEG_LOGLEVEL": "56",

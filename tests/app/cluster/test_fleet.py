@@ -12,7 +12,7 @@ from tests.support.server import receive, serve_process
 from tests.support.waiting import wait_until
 
 PLATE = "AB12CDE"
-SETTINGS = {"PLATEWATCH_ENGINE": "classic", "PLATEWATCH_RAY_CPUS_PER_CAMERA": "1"}
+SETTINGS = {"PLATEWATCH_RAY_CPUS_PER_CAMERA": "1"}
 QUICK_HEALTH_CHECKS = {
     "RAY_health_check_period_ms": "300",
     "RAY_health_check_initial_delay_ms": "0",

@@ -60,7 +60,7 @@ def main(
 
 
 def _two_row_scores(recognizer: Recognizer, fonts: list[Typeface]) -> Iterator[ImageScore]:
-    """Worn plates 80 to 160 px wide, turned in space, through a camera of half training's severity."""
+    """Worn plates 80 to 160 px wide, turned in space, degraded half as much as in training."""
     rng, studio = Random(0), Studio(PlateArtist(), photos=[])
     for index in range(TWO_ROW_PLATES):
         region, font = rng.choice(TWO_ROW_REGIONS), rng.choice(fonts)

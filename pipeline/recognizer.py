@@ -8,6 +8,7 @@ from pipeline.formats.decoder import Decoder
 from pipeline.geometry import Box, Corners, Image
 from pipeline.plate import Plate
 
+MIN_CONFIDENCE = 0.3
 SAME_PLATE_OVERLAP = 0.5
 LEAST_SHARE_OF_CROP = 0.25
 
@@ -16,7 +17,7 @@ LEAST_SHARE_OF_CROP = 0.25
 class Recognizer:
     engine: Engine
     decoder: Decoder
-    min_confidence: float = 0.3
+    min_confidence: float = MIN_CONFIDENCE
 
     def recognize(self, image: Image) -> list[Plate]:
         """Every plate in a scene, most confident first."""

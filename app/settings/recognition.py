@@ -10,6 +10,7 @@ from models.loader import CPU_PROVIDER
 from pipeline.engines import EngineName
 from pipeline.formats.catalogue import select_formats
 from pipeline.formats.pattern import expand
+from pipeline.recognizer import MIN_CONFIDENCE
 
 
 class RecognitionSettings(Section):
@@ -35,7 +36,7 @@ class RecognitionSettings(Section):
         description="The most threads that recognise. By default, one for each usable CPU.",
     )
     min_confidence: float = Field(
-        default=0.3,
+        default=MIN_CONFIDENCE,
         ge=0,
         le=1,
         description="Raising it drops more wrong reads, and some right ones.",

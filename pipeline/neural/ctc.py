@@ -1,65 +1,92 @@
-"""Turns the reader's steps into characters.
+"""Turns the reader's steps into readings.
 
-A step holds a distribution over the alphabet and, last, the blank. A character shows as a short
-run of steps. A faint run may or may not be a character, so it gives a reading of each kind.
+A step holds a distribution over the alphabet and, last, the blank. A beam search finds the likely
+texts. Those that differ only in a character or two become one reading.
 """
 
-import itertools
-import math
-from dataclasses import dataclass
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import itemgetter, ne
 
 import numpy as np
 
+from pipeline.alphabet import ALPHABET
 from pipeline.engine import Reading
 from pipeline.geometry import Floats
 
-FAINTEST_MARK = 0.01
-MOST_DOUBTS = 3
-LEAST_LIKELIHOOD = 0.004
-SAME_CHARACTER_OVERLAP = 0.25
+BLANK = len(ALPHABET)
+FAINTEST_CHANCE = 0.001
+BEAM_WIDTH = 24
+MOST_READINGS = 4
+MOST_SUBSTITUTIONS = 3
+LEAST_LIKELIHOOD = 0.003
 
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _Mark:
-    distribution: Floats
-    presence: float
+Text = tuple[int, ...]
+Choices = list[tuple[int, float]]
+Beam = dict[tuple[Text, int], float]
+"""The chance of each text so far, by the symbol of the last step."""
 
 
 def readings_of(steps: Floats, chance_of_whole: float) -> list[Reading]:
-    marks = [_merge(steps[run, :-1]) for run in _runs(steps)]
-    unsure = [i for i, mark in enumerate(marks) if mark.presence < 1 - FAINTEST_MARK]
-    doubts = sorted(unsure, key=lambda i: abs(marks[i].presence - 0.5))[:MOST_DOUBTS]
-    readings = []
-    for flips in itertools.product((False, True), repeat=len(doubts)):
-        flipped = set(itertools.compress(doubts, flips))
-        kept = [(mark.presence > 0.5) != (i in flipped) for i, mark in enumerate(marks)]
-        likelihood = math.prod(
-            mark.presence if is_kept else 1 - mark.presence
-            for mark, is_kept in zip(marks, kept, strict=True)
-        )
-        if any(kept) and likelihood >= LEAST_LIKELIHOOD:
-            characters = np.array([mark.distribution for mark in itertools.compress(marks, kept)])
-            readings.append(Reading(characters, likelihood * chance_of_whole))
+    readings = [_reading(family, chance_of_whole) for family in _families(_likely_texts(steps))]
     return sorted(readings, key=lambda reading: -reading.likelihood)
 
 
-def _runs(steps: Floats) -> list[list[int]]:
-    """Neighbouring steps are one character if they agree, or if they share one's weight."""
-    ink = (1 - steps[:, -1]).tolist()
-    agreement = np.minimum(steps[:-1, :-1], steps[1:, :-1]).sum(axis=1).tolist()
-    runs: list[list[int]] = []
-    for step, amount in enumerate(ink):
-        if amount < FAINTEST_MARK:
-            continue
-        follows = bool(runs) and runs[-1][-1] == step - 1
-        if follows and agreement[step - 1] > SAME_CHARACTER_OVERLAP * min(amount, ink[step - 1]):
-            runs[-1].append(step)
-        else:
-            runs.append([step])
-    return runs
+def _likely_texts(steps: Floats) -> list[tuple[Text, float]]:
+    beam: Beam = {((), BLANK): 1.0}
+    for choices in _choices_by_step(steps):
+        beam = _extended(beam, choices)
+    texts: dict[Text, float] = defaultdict(float)
+    for (text, _), chance in beam.items():
+        texts[text] += chance
+    texts.pop((), None)
+    return sorted(texts.items(), key=itemgetter(1), reverse=True)
 
 
-def _merge(run: Floats) -> _Mark:
-    weights = run.sum(axis=0)
-    absence = math.prod(1 - ink for ink in run.sum(axis=1).tolist())
-    return _Mark(weights / weights.sum(), min(1.0, 1 - absence))
+def _choices_by_step(steps: Floats) -> Iterator[Choices]:
+    """A run of certain blanks counts as one."""
+    where = np.nonzero(steps >= FAINTEST_CHANCE)
+    by_step: list[Choices] = [[] for _ in steps]
+    for step, symbol, chance in zip(*(a.tolist() for a in (*where, steps[where])), strict=True):
+        by_step[step].append((symbol, chance))
+    was_blank = True
+    for choices in by_step:
+        is_blank = len(choices) == 1 and choices[0][0] == BLANK
+        if not (is_blank and was_blank):
+            yield choices
+        was_blank = is_blank
+
+
+def _extended(beam: Beam, choices: Choices) -> Beam:
+    extended: Beam = defaultdict(float)
+    least = max(beam.values()) * max(map(itemgetter(1), choices)) * FAINTEST_CHANCE
+    for (text, last), so_far in beam.items():
+        for symbol, chance in choices:
+            if so_far * chance >= least:
+                is_new = symbol not in (BLANK, last)
+                extended[(*text, symbol) if is_new else text, symbol] += so_far * chance
+    if len(extended) <= BEAM_WIDTH:
+        return extended
+    return dict(heapq.nlargest(BEAM_WIDTH, extended.items(), key=itemgetter(1)))
+
+
+def _families(texts: list[tuple[Text, float]]) -> list[dict[Text, float]]:
+    families: dict[Text, dict[Text, float]] = defaultdict(dict)
+    for text, chance in texts:
+        leader = next((other for other in families if _divides_alike(text, other)), text)
+        families[leader][text] = chance
+    likely = [family for family in families.values() if sum(family.values()) >= LEAST_LIKELIHOOD]
+    return likely[:MOST_READINGS]
+
+
+def _divides_alike(one: Text, other: Text) -> bool:
+    return len(one) == len(other) and sum(map(ne, one, other)) <= MOST_SUBSTITUTIONS
+
+
+def _reading(family: dict[Text, float], chance_of_whole: float) -> Reading:
+    texts, chances = np.array(list(family)), np.array(list(family.values()))
+    characters = np.zeros((texts.shape[1], len(ALPHABET)))
+    np.add.at(characters, (np.arange(texts.shape[1]), texts), chances[:, None])
+    total = float(chances.sum())
+    return Reading(characters / total, min(1.0, total) * chance_of_whole)

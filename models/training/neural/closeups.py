@@ -1,4 +1,4 @@
-"""Samples for the refiner and the reader: one plate, or one false alarm, at a camera's resolution."""
+"""Samples for the refiner and the reader: a plate or a false alarm, as a camera sees it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -129,7 +129,7 @@ def _clutter(studio: Studio, rng: Random) -> CloseUp:
 def _pose(rng: Random, aspect: float, narrowest_px: float) -> Corners:
     widest = math.log(LARGEST_PLATE_PX[0])
     corners = random_pose(
-        rng, aspect, math.exp(rng.triangular(math.log(narrowest_px), widest, widest - 0.3))
+        rng, aspect, math.exp(rng.triangular(math.log(narrowest_px), widest, widest - 0.55))
     )
     return corners * min(1, LARGEST_PLATE_PX[1] / Box.around(corners).height) + CENTRE
 

@@ -6,13 +6,13 @@ from torch.nn import functional
 
 from models.training.neural import views
 from models.training.neural.networks import (
-    BLANK,
     STEPS_PER_ROW,
     FinderNetwork,
     ReaderNetwork,
     RefinerNetwork,
 )
 from models.training.neural.patches import IGNORED
+from pipeline.neural.ctc import BLANK
 from pipeline.neural.inputs import READER_VIEW, REFINER_VIEW
 
 Batch = dict[str, Tensor]

@@ -54,7 +54,8 @@ def train(
         spent_s = time.monotonic() - began
         share = max(done / schedule.steps, spent_s / 60 / (schedule.minutes or float("inf")))
         losses = lesson(batch)
-        optimiser.step(sum(losses.values()), schedule.peak_rate * _rate_share(share))
+        total = torch.stack(list(losses.values())).sum()
+        optimiser.step(total, schedule.peak_rate * _rate_share(share))
         if share >= 1 or spent_s - saved_at_s > CHECKPOINT_EVERY_S:
             _save(checkpoint, lesson, optimiser, done, spent_s)
             saved_at_s = spent_s

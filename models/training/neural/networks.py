@@ -7,10 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pipeline.alphabet import ALPHABET
+from pipeline.neural.ctc import BLANK
 from pipeline.neural.inputs import READER_VIEW, REFINER_VIEW, PlateView
 
-BLANK = len(ALPHABET)
 STEPS_PER_ROW = READER_VIEW.size[0] // 4
 
 

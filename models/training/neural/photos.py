@@ -42,7 +42,8 @@ class Photo:
 def split_labels(folders: Sequence[Path]) -> tuple[list[LabelledImage], list[LabelledImage]]:
     """The training and the validation images. Cars repeat, so no text is in both."""
     model_labels = _read_model_labels()
-    training, validation = [], []
+    training: list[LabelledImage] = []
+    validation: list[LabelledImage] = []
     for image in (image for folder in folders for image in read_labelled_images(folder)):
         key = min(_texts(image), default=image.path.name)
         is_held_out = zlib.crc32(key.encode()) % VALIDATION_ONE_IN == 0

@@ -1,4 +1,4 @@
-"""Feeds batches to training. A GPU learns faster than samples can be made, so it sees each again."""
+"""Feeds batches to training. A GPU learns faster than samples are made, so it replays them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

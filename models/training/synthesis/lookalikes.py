@@ -71,7 +71,8 @@ def paste_lookalike(
 def _sign(rng: Random) -> tuple[str, bool]:
     words = rng.choice(_SIGN_WORDS)
     long_phrase = f"{made_up_word(rng, 5, 9)} {made_up_word(rng, 4, 9)}".upper()
-    choices = [words, words, words.title(), made_up_phrase(rng, 2).title(), long_phrase]
+    distance = _digits(rng, rng.choice(["#0 m", "#00 m", "#0 km", "#0 MPH", "#.# t", "MAX #0"]))
+    choices = [words, words, distance, words.title(), made_up_phrase(rng, 2).title(), long_phrase]
     return rng.choice(choices), rng.random() < 0.7
 
 

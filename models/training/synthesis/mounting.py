@@ -29,7 +29,7 @@ def paintwork(rng: Random) -> Image:
     """A bumper or tailgate: one colour in bands of light and shade."""
     paint = rng.choice([colours.WHITE, colours.BLACK, colours.GREY, colours.any_colour(rng)])
     shades = [rng.choice([1, 1, rng.uniform(0.2, 1.1)]) for _ in range(rng.randint(2, 14))]
-    bands = np.clip(np.outer(shades, paint), 0, 255).astype(np.uint8)
+    bands: Image = np.clip(np.outer(shades, paint), 0, 255).astype(np.uint8)
     return cv2.resize(bands[:, None], (48, 48))
 
 

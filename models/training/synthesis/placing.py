@@ -47,7 +47,7 @@ def paste(scene: Image, picture: Image, corners: Corners, mask: Image | None = N
 def bowed(scene: Image, corners: Corners, sag_px: float) -> Image:
     """A plate follows its bumper: its middle sags or rises, and its corners stay."""
     box = Box.around(corners)
-    ys, xs = np.indices(scene.shape[:2], np.float32)
+    xs, ys = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in scene.shape[1::-1]))
     from_middle = np.clip((xs[0] - box.centre[0]) / (box.width / 2), -1.3, 1.3)
     ys -= sag_px * (1 - from_middle**2)
     return cv2.remap(scene, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -32,11 +32,11 @@ _LAYOUTS: dict[str, Callable[[Order], Layout]] = {
     WORLD: worldwide,
 }
 _REGION_SHARES = {
-    "us": 24, "cn": 15, "ru": 13, "br": 9, WORLD: 14, "eu": 4, "de": 3, "gb": 4, "in": 3,
+    "us": 27, "cn": 12, "ru": 12, "br": 11, WORLD: 14, "eu": 4, "de": 3, "gb": 4, "in": 3,
     "ua": 1.5, "fr": 1.5, "nl": 1.5, "it": 1.5, "es": 1, "pl": 1.5, "cz": 1, "sk": 1, "ro": 1,
 }  # fmt: skip
 _FREE_NUMBER_CHANCE = {"us": 0.45, "eu": 0.8, WORLD: 1, "gb": 0.15, "de": 0.1, "br": 0.04}
-_TWO_ROW_CHANCE = {"us": 0.01, WORLD: 0.3, "in": 0.3, "cn": 0.05}
+_TWO_ROW_CHANCE = {"us": 0.01, WORLD: 0.5, "in": 0.5, "cn": 0.06, "ru": 0.22, "br": 0.2}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,7 +70,7 @@ class PlateArtist:
             spaced = free_number(rng)
         else:
             spaced = number_of(region, rng)
-        rows = rows or 1 + (rng.random() < _TWO_ROW_CHANCE.get(region, 0.12) and len(spaced) > 3)
+        rows = rows or 1 + (rng.random() < _TWO_ROW_CHANCE.get(region, 0.42) and len(spaced) > 3)
         has_area_code = spaced.count(" ") >= rows
         layout = _LAYOUTS.get(region, european) if region != "ru" or has_area_code else european
         blank, ink = layout(Order(rng, self.case, region, spaced, rows, self.width_px, typeface))

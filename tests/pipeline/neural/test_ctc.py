@@ -21,8 +21,16 @@ def test_a_faint_mark_gives_a_reading_with_it_and_one_without():
     assert texts({"A": 1}, {}, {"1": 0.3}, whole=0.5) == pytest.approx({"A": 0.35, "A1": 0.15})
 
 
-def test_a_doubtful_character_over_two_steps_is_not_read_as_two():
-    assert set(texts({"B": 0.6, "8": 0.4}, {"B": 0.45, "8": 0.55})) == {"B"}
+def test_doubt_about_a_character_stays_within_one_reading():
+    assert texts({"A": 1}, {"B": 0.6, "8": 0.4}) == pytest.approx({"AB": 1})
+
+
+def test_a_faint_step_between_two_characters_swallows_neither():
+    assert texts({"A": 1}, {"A": 0.02, "B": 0.02}, {"B": 1}) == pytest.approx({"AB": 1})
+
+
+def test_a_doubtful_gap_in_a_double_gives_both_lengths():
+    assert texts({"3": 1}, {"3": 0.3}, {"3": 1}) == pytest.approx({"33": 0.7, "3": 0.3})
 
 
 def test_blanks_alone_give_no_reading():

@@ -131,8 +131,10 @@ class _Trial:
             advice.append(NO_PLATES)
         if width_px and width_px < GOOD_WIDTH_PX:
             advice.append(ADVICE[Reason.TOO_SMALL])
-        reasons = Counter(self._watcher.rejection_counts).most_common()
+        reasons = Counter(self._watcher.rejection_counts)
+        if passes:
+            del reasons[Reason.TOO_SMALL]  # their own width has answered that
         # Any scene has a few far plates and signs, so a fault counts once it outnumbers the passes.
-        advice += [ADVICE[reason] for reason, count in reasons if count > passes]
+        advice += [ADVICE[reason] for reason, count in reasons.most_common() if count > passes]
         advice += [LOW_RATE] if fps < LEAST_GOOD_FPS else []
         return tuple(dict.fromkeys(advice))

@@ -2,13 +2,12 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from enum import IntEnum, StrEnum
-from functools import partial
 from typing import Any
 
-from sqlalchemy import URL, Column, Connection, Row, Select, create_engine
+from sqlalchemy import URL, Column, Connection, Row, Select, Table, create_engine, insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -32,6 +31,10 @@ class Room(StrEnum):
     AMPLE = "ample"
     RECORDS_ONLY = "records_only"
     NONE = "none"
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
 
 
 @contextmanager
@@ -60,7 +63,7 @@ class Database(ABC):
             url,
             isolation_level="AUTOCOMMIT",  # `write` and `snapshot` begin their own transactions
             hide_parameters=True,
-            json_serializer=partial(json.dumps, separators=(",", ":")),
+            json_serializer=to_json,
             pool_use_lifo=True,
             **engine_options,
         )
@@ -104,6 +107,10 @@ class Database(ABC):
             # Later lines may quote a row.
             cause = str(error.orig).partition("\n")[0]
             raise self._translate(error, f"{self.name}: {cause}") from None
+
+    def load(self, connection: Connection, table: Table, rows: Sequence[AnyRow]) -> None:
+        """Insert whole rows, in bulk."""
+        connection.execute(insert(table), [row._asdict() for row in rows])
 
     def close(self) -> None:
         self._engine.dispose()

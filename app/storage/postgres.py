@@ -1,17 +1,17 @@
 """The store on a PostgreSQL server, which any number of processes share."""
 
-import hashlib
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
-from sqlalchemy import URL, BigInteger, Connection, event, func, literal, select
+from sqlalchemy import JSON, URL, Connection, Table, event, func, select
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
 from app.storage.columns import to_microseconds
-from app.storage.database import Database, Room, Scope, transaction
+from app.storage.database import AnyRow, Database, Room, Scope, to_json, transaction
 from app.storage.errors import StoreError, StoreFullError, StoreUnavailableError
+from app.storage.leases import Leases
 
 CHANNEL = "platewatch_events"
 LOCK_SPACE = 0x504C5754  # sets our advisory locks apart from other programs'
@@ -52,16 +52,13 @@ class Postgres(Database):
         event.listen(self._engine, "connect", lambda raw, _: raw.execute(_SESSION_OPTIONS))
         self._closed = threading.Event()
         self._listener: threading.Thread | None = None
-        self._leasing = threading.Lock()
-        self._lease_connection: Connection | None = None
-        self._leases: set[str] = set()
+        self._leases = Leases(self._engine)
 
     def close(self) -> None:
         self._closed.set()
         if self._listener:
             self._listener.join()
-        with self._leasing:
-            self._drop_leases()
+        self._leases.release_all()
         super().close()
 
     def writing(self, connection: Connection, scope: Scope) -> AbstractContextManager[None]:
@@ -71,6 +68,19 @@ class Postgres(Database):
             SELECT pg_advisory_xact_lock({LOCK_SPACE}, {scope.value})
         """
         return transaction(connection, begin)
+
+    def load(self, connection: Connection, table: Table, rows: Sequence[AnyRow]) -> None:
+        is_json = [isinstance(column.type, JSON) for column in table.c]
+        statement = f"COPY {table.name} ({', '.join(table.c.keys())}) FROM STDIN"
+        driver: Any = connection.connection.driver_connection
+        driver_error = self._engine.dialect.loaded_dbapi.Error
+        try:
+            with driver.cursor() as cursor, cursor.copy(statement) as copy:
+                for row in rows:
+                    cells = zip(row, is_json, strict=True)
+                    copy.write_row([to_json(v) if j and v is not None else v for v, j in cells])
+        except driver_error as error:
+            raise DBAPIError.instance(statement, None, error, driver_error) from None
 
     def _translate(self, error: DBAPIError, message: str) -> StoreError:
         state = getattr(error.orig, "sqlstate", None)
@@ -127,37 +137,8 @@ class Postgres(Database):
             return bool(connection.exec_driver_sql(listeners).scalar())
 
     def hold_lease(self, name: str) -> bool:
-        with self._lease_session() as connection:
-            # A lease lasts as long as its session, so any answer shows that it is still held.
-            ask = literal(True) if name in self._leases else func.pg_try_advisory_lock(_key(name))
-            if connection.scalar(select(ask)):
-                self._leases.add(name)
-            return name in self._leases
+        with self._plain_errors():
+            return self._leases.hold(name)
 
     def release_lease(self, name: str) -> None:
-        if name in self._leases:
-            with suppress(StoreError), self._lease_session() as connection:
-                self._leases.discard(name)
-                connection.scalar(select(func.pg_advisory_unlock(_key(name))))
-
-    @contextmanager
-    def _lease_session(self) -> Iterator[Connection]:
-        with self._leasing, self._plain_errors():
-            try:
-                self._lease_connection = self._lease_connection or self._engine.connect()
-                yield self._lease_connection
-            except DBAPIError:
-                self._drop_leases()
-                raise
-
-    def _drop_leases(self) -> None:
-        if self._lease_connection:
-            self._lease_connection.invalidate()
-            self._lease_connection.close()
-        self._lease_connection = None
-        self._leases.clear()
-
-
-def _key(lease: str) -> Any:
-    digest = hashlib.blake2b(lease.encode(), digest_size=8).digest()
-    return literal(int.from_bytes(digest, signed=True), BigInteger)
+        self._leases.release(name)

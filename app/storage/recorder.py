@@ -38,7 +38,7 @@ class RecorderHealth:
 class Recorder:
     def __init__(self, store: Store, matcher: Matcher) -> None:
         self._store = store
-        self._matcher: Matcher = getattr(matcher, "__self__", matcher)
+        self._matcher = matcher
         self._backlog = Backlog()
         self._keeper = Keeper(store.database)
         self._room = Room.AMPLE

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlalchemy import Connection, Table, delete, func, insert, select
+from sqlalchemy import Connection, Table, delete, func, select
 
 from app.errors import UsageError
 from app.storage import schema
@@ -50,7 +50,10 @@ def move(source: Sqlite, target: Database, progress: Progress) -> dict[str, int]
     schema.upgrade(source)
     if target.has_listeners():
         raise StoreError(f"{target.name} is in use by a running platewatch: stop that first")
-    return _copy_rows(source, target, progress)
+    sizes = _copy_rows(source, target, progress)
+    with target.read() as connection:  # or the first searches are planned for empty tables
+        connection.exec_driver_sql(f"ANALYZE {', '.join(sizes)}")
+    return sizes
 
 
 def _copy_rows(source: Database, target: Database, progress: Progress) -> dict[str, int]:
@@ -65,7 +68,7 @@ def _copy_rows(source: Database, target: Database, progress: Progress) -> dict[s
             batch = BATCH_PICTURES if table is pictures else BATCH_ROWS
             query = select(table).execution_options(yield_per=batch)
             for rows in reading.execute(query).partitions():
-                writing.execute(insert(table), [row._asdict() for row in rows])
+                target.load(writing, table, rows)
                 done += len(rows)
                 progress(done, sum(sizes.values()))
     return sizes

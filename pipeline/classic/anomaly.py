@@ -10,14 +10,15 @@ from pipeline.geometry import Floats
 @dataclass(frozen=True, slots=True, eq=False)
 class AnomalyDetector:
     mean: Floats
-    whitening: Floats
+    axes: Floats
+    """The directions in which plates vary most. Each is scaled to forgive that variation."""
     limit: Floats
     """The strangeness that hardly any plate exceeds."""
 
     def strangeness(self, descriptors: Floats) -> Floats:
-        """The squared Mahalanobis distance from the mean plate."""
-        whitened = (descriptors - self.mean) @ self.whitening
-        distances: Floats = np.einsum("ij,ij->i", whitened, whitened)
+        """In proportion to the squared Mahalanobis distance from the mean plate."""
+        apart = descriptors - self.mean
+        distances: Floats = np.vecdot(apart, apart) - np.square(apart @ self.axes).sum(axis=1)
         return distances
 
     def accepts(self, descriptors: Floats) -> Floats:

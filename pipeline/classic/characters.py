@@ -6,7 +6,7 @@ import numpy as np
 
 from pipeline.classic.deskew import TEXT_HEIGHT
 from pipeline.classic.pca import Pca
-from pipeline.classic.sift import Sift
+from pipeline.classic.sift import Sift, normalised
 from pipeline.classic.svm import Svm
 from pipeline.geometry import Floats, Image
 
@@ -23,25 +23,30 @@ def describe_pieces(strip: Image, spans: Floats) -> Floats:
     """SIFT, then two things that it is blind to: a piece's width, and its contrast in the row."""
     widened = spans + np.array([-CONTEXT_PX, CONTEXT_PX])
     histograms = SIFT.histograms(strip, widened)
-    totals = histograms.sum(axis=1, keepdims=True) + 1e-3
     widths = np.diff(widened).astype(np.float32) / TEXT_HEIGHT
-    contrasts = totals / widths
+    contrasts = histograms.sum(axis=1, keepdims=True) / widths
     contrasts /= contrasts.max(initial=1e-3)
     extras = WIDTH_WEIGHT * np.log(widths), CONTRAST_WEIGHT * np.log(contrasts + 0.05)
-    return np.hstack([np.sqrt(histograms / totals), *extras])
+    return np.hstack([normalised(histograms), *extras])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CharacterModel:
     classes: Floats
-    """The character of each of the SVM's columns."""
+    """The character of each of the SVM's first columns."""
     pca: Pca
     svm: Svm
+    """Its last three columns regress a misfit: see `opinions`."""
     sharpness: Floats
     """The factor that turns the SVM's scores into logits."""
 
-    def log_chances(self, descriptors: Floats) -> Floats:
-        logits = self.sharpness * self.svm.scores(self.pca.reduce(descriptors))
+    def opinions(self, descriptors: Floats) -> tuple[Floats, Floats]:
+        """Each piece's log chance of each class, and how badly the strip fits its row there.
+
+        A misfit is how far down the row's top and bottom lie, and how far right its top leans.
+        """
+        scores = self.svm.scores(self.pca.reduce(descriptors))
+        logits = self.sharpness * scores[:, : len(self.classes)]
         logits -= logits.max(axis=1, keepdims=True)
-        chances: Floats = logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
-        return chances
+        logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
+        return logits, scores[:, len(self.classes) :]

@@ -13,6 +13,9 @@ from pipeline.geometry import Box, Corners, Floats, side_lengths
 SURE_ODDS = 8
 CUT_OFF_FACTOR = 0.15
 CROP_SHARE = 0.6
+WIDEST_CHARACTER = 0.7
+WIDEST_GAP = 1.5
+"""In heights of the text."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,11 +54,14 @@ def evidence(layout: Layout, outline: Corners) -> Floats:
 
 def may_be_cut_off(layout: Layout, outline: Corners, picture: Box) -> bool:
     """Whether the text comes so near the edge of a scene that more may lie beyond it."""
-    if Box.around(outline).shared_area(picture) > CROP_SHARE * picture.area:
+    plate = Box.around(outline)
+    if plate.shared_area(picture) > CROP_SHARE * picture.area:
         return False
     texts = [line.corners for line in layout.lines]
-    text, room = Box.around(np.vstack(texts)), 0.7 * side_lengths(texts[0])[1]
-    return min(text.x, picture.right - text.right) < room
+    text, height = Box.around(np.vstack(texts)), side_lengths(texts[0])[1]
+    touches_edge = min(plate.x, picture.right - plate.right) < height / 4
+    room = min(text.x, picture.right - text.right) / height
+    return room < (WIDEST_GAP if touches_edge else WIDEST_CHARACTER)
 
 
 def _left_over(line: Line) -> tuple[float, float, float]:

@@ -22,7 +22,9 @@ SHORTLIST = 16
 USUAL_PIXELS = 720 * 576
 SAME_REGION_IOU = 0.6
 SAME_PLATE_IOU = 0.25
-LEAST_SCORE = -0.7
+LEAST_SCORE = -0.25
+LEAST_BEST_SCORE = -0.7
+"""A frame's best region gets the benefit of the doubt: reading it is cheap."""
 LEAST_SIDE_PX = 8
 
 
@@ -42,8 +44,8 @@ class ClassicDetector:
         boxes, scores = look_closer(pyramid, boxes, self.final, SAME_PLATE_IOU)
         return [
             Detection(as_box(box).corners, 1 / (1 + math.exp(-4 * score)))
-            for box, score in zip(boxes, scores.tolist(), strict=True)
-            if score > LEAST_SCORE
+            for rank, (box, score) in enumerate(zip(boxes, scores.tolist(), strict=True))
+            if score > (LEAST_SCORE if rank else LEAST_BEST_SCORE)
         ]
 
 

@@ -1,6 +1,7 @@
 """Histograms of oriented gradients of image regions, whatever their size and shape."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -41,6 +42,7 @@ class Hog:
         return histograms
 
 
+@cache
 def _cell_means(length: int, cells: int) -> Floats:
     weights = position_weights(pixel_centres(length) / length, cells)
     weights[:, [0, -1]] = 0  # the patches are stacked, so these gradients straddle two of them
@@ -48,6 +50,7 @@ def _cell_means(length: int, cells: int) -> Floats:
     return means
 
 
+@cache
 def _block_means(cells: int) -> Floats:
     near = (np.abs(np.arange(cells) - np.arange(cells)[:, None]) <= 1).astype(np.float32)
     means: Floats = near / near.sum(axis=1, keepdims=True)

@@ -1,17 +1,23 @@
 """A plate's text as a whole: one row, or two in order, divided one way."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.classic.deskew import TEXT_ROWS, transform
+from pipeline.classic.characters import CharacterModel
+from pipeline.classic.deskew import TEXT_ROWS, Band, Strip, deskew, transform, upright_strip
 from pipeline.classic.divisions import best_divisions
+from pipeline.classic.refit import refitted_strip
 from pipeline.classic.rows import Row
 from pipeline.formats.pattern import MAX_CHARACTERS
-from pipeline.geometry import Corners, Floats, side_lengths
+from pipeline.geometry import Corners, Floats, Image, side_lengths
 
 MOST_LAYOUTS = 6
+HOPELESS_SCORE = 1
+CONVINCING_SCORE = 15
+"""Past this, the ink's polarity is taken as known."""
 SECOND_ROW_COST = 4
 LEAST_ROW_RATIO = 0.55
 
@@ -45,20 +51,42 @@ class Layout:
         return np.concatenate([line.row.odds[line.pieces] for line in self.lines])
 
 
-def best_layouts(rows: list[Row]) -> list[Layout]:
-    by_row = [
-        [Layout(found.score, (Line(row, list(found.pieces)),)) for found in best_divisions(row)]
-        for row in rows
-    ]
+def find_layouts(image: Image, outline: Corners, model: CharacterModel) -> list[Layout]:
+    """The best few, best first."""
+    by_row = list(_read_rows(image, outline, model))
     stacked = [
         Layout(upper.score + lower.score - SECOND_ROW_COST, upper.lines + lower.lines)
-        for uppers, lowers in itertools.permutations(filter(None, by_row), 2)
+        for uppers, lowers in itertools.permutations(by_row, 2)
         if _is_above(uppers[0].lines[0], lowers[0].lines[0])
         for upper, lower in itertools.product(uppers, lowers)
         if len(upper.odds) + len(lower.odds) <= MAX_CHARACTERS
     ]
     layouts = itertools.chain(*by_row, stacked)
     return sorted(layouts, key=lambda layout: -layout.score)[:MOST_LAYOUTS]
+
+
+def _read_rows(image: Image, outline: Corners, model: CharacterModel) -> Iterator[list[Layout]]:
+    settled: Band | None = None
+    for band in deskew(image, outline):
+        if settled and band.dark_ink != settled.dark_ink:
+            continue
+        if layouts := _read_row(image, upright_strip(image, band), model):
+            settled = band if layouts[0].score > CONVINCING_SCORE else settled
+            yield layouts
+
+
+def _read_row(image: Image, strip: Strip, model: CharacterModel) -> list[Layout]:
+    first = divide(Row.of(strip, model))
+    if not first or first[0].score < HOPELESS_SCORE:
+        return first
+    line = first[0].lines[0]
+    refitted = refitted_strip(image, line.row, line.pieces)
+    second = divide(Row.of(refitted, model)) if refitted else []
+    return second if second and second[0].score > first[0].score else first
+
+
+def divide(row: Row) -> list[Layout]:
+    return [Layout(found.score, (Line(row, list(found.pieces)),)) for found in best_divisions(row)]
 
 
 def _is_above(upper: Line, lower: Line) -> bool:

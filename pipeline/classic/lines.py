@@ -7,11 +7,13 @@ import numpy as np
 from pipeline.classic.blobs import character_blobs
 from pipeline.geometry import Corners, Floats, Image
 
-TOLERANCE = 0.13
+TOLERANCE = 0.08
 """How far from a line a blob may end, in heights of the text."""
 STEEPEST = 0.7
 MOST_BLOBS = 48
-TAPER_STIFFNESS = 4
+MOST_TAPER = 0.03
+TAPER_STIFFNESS = 8
+PAIR_SHARE = 0.2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,7 +52,7 @@ def _fit_line(blobs: Floats, dark_ink: bool, shape: tuple[int, ...]) -> TextLine
     x, top, bottom, width = blobs.T
     height, middle = bottom - top, (top + bottom) / 2
     run, rise = x - x[:, None], middle - middle[:, None]
-    alike = np.abs(height - height[:, None]) < 0.25 * height
+    alike = np.abs(height - height[:, None]) < MOST_TAPER * run + 1
     first, second = np.nonzero(alike & (run > 0.4 * height) & (np.abs(rise) < STEEPEST * run))
     if not len(first):
         return None
@@ -62,6 +64,9 @@ def _fit_line(blobs: Floats, dark_ink: bool, shape: tuple[int, ...]) -> TextLine
     on_top, on_bottom = np.abs(tops - top) < slack, np.abs(bottoms - bottom) < slack
     off_centre = np.abs(middle / shape[0] - 0.5) + 0.5 * np.abs(x / shape[1] - 0.5)
     votes = (on_top & on_bottom) @ (height * np.minimum(width, 0.5 * height) * (1 - off_centre))
+    # Three blobs in different places, since the whole plate is a blob too, at every threshold.
+    between = (np.abs(along) > 0.2) & (np.abs(along - 1) > 0.2)
+    votes *= np.where((on_top & on_bottom & between).any(axis=1), 1, PAIR_SHARE)
     best = votes.argmax()
     # A shorter character, such as a Russian letter, still shows where one of the lines runs.
     fills = (height > 0.6 * height[first[best]]) & (height < 1.25 * height[first[best]])

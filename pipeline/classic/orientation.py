@@ -1,21 +1,29 @@
-"""The main axis of a character, by PCA of the places of its ink."""
+"""Orientation by PCA: the direction in which a mask's pixels are spread furthest."""
 
 import math
 
 import cv2
-import numpy as np
 
 from pipeline.geometry import Image
 
 
-def lean(ink: Image) -> float:
-    """The angle in radians by which the first principal axis is clockwise from upright."""
-    moments = cv2.moments((ink > ink.max() / 2).view(np.uint8))
-    return -math.atan2(2 * moments["mu11"], moments["mu02"] - moments["mu20"]) / 2
+def main_axis(mask: Image) -> float:
+    """Radians clockwise from the x axis, between -π/2 and π/2."""
+    moments = cv2.moments(mask, binaryImage=True)
+    return math.atan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2
 
 
-def turn(image: Image, radians: float) -> Image:
-    """Anticlockwise about the centre, so that `turn(ink, lean(ink))` stands a character up."""
+def ink_mask(ink: Image) -> Image:
+    return cv2.threshold(ink, 0, 1, cv2.THRESH_OTSU)[1]
+
+
+def turned(image: Image, degrees: float) -> Image:
+    """Anticlockwise about its centre."""
     height, width = image.shape
-    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), math.degrees(radians), 1)
+    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
     return cv2.warpAffine(image, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
+
+
+def stood_up(ink: Image) -> Image:
+    """A character, turned until its main axis is upright."""
+    return turned(ink, math.degrees(main_axis(ink_mask(ink))) % 180 - 90)

@@ -7,11 +7,11 @@ from pipeline.classic.deskew import TEXT_HEIGHT, TEXT_ROWS
 from pipeline.classic.seams import SeamCutter
 from pipeline.geometry import Floats, Image
 
-PAPER_KERNEL = np.ones((5, 15), np.uint8)
+PAPER_KERNEL = np.ones((11, 11), np.uint8)
 WIDEST = 1.25 * TEXT_HEIGHT
 MOST_SEAMS_INSIDE = 4
 LEAST_INK = 0.12
-MARGIN_LEVEL = 0.3
+MARGIN_LEVEL = 0.25
 
 
 def ink_of(strip: Image) -> Floats:
@@ -27,8 +27,8 @@ def ink_of(strip: Image) -> Floats:
 
 
 def ink_profile(ink: Floats) -> Floats:
-    """A root mean square, so that the thin arm of a T or an L counts."""
-    profile: Floats = np.sqrt(np.square(ink).mean(axis=0))
+    """Nearer the peak than the mean, so that the thin arm of a T or an L counts."""
+    profile: Floats = np.square(np.square(ink)).mean(axis=0) ** 0.25
     return profile
 
 

@@ -1,5 +1,7 @@
 """A picture at halving sizes, so that a plate of any size is seen at a convenient one."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -31,8 +33,15 @@ class Pyramid:
 
 
 def _resample(grey: Image, boxes: Floats, size: tuple[int, int]) -> Image:
-    across, down = np.meshgrid(*((np.arange(n, dtype=np.float32) + 0.5) / n - 0.5 for n in size))
-    x, y, width, height = boxes.astype(np.float32).T[:, :, None]
-    xs, ys = width * across.ravel() + (x - 0.5), height * down.ravel() + (y - 0.5)
+    across, down = _grids(size)
+    boxes = boxes.astype(np.float32) - np.array([0.5, 0.5, 0, 0], np.float32)
+    xs, ys = boxes[:, [0, 2]] @ across, boxes[:, [1, 3]] @ down
     rows = cv2.remap(grey, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return rows.reshape(-1, size[1], size[0])
+
+
+@cache
+def _grids(size: tuple[int, int]) -> list[Floats]:
+    """For x and for y, the matrix from a box's centre and size to the places of its pixels."""
+    offsets = np.meshgrid(*((np.arange(n, dtype=np.float32) + 0.5) / n - 0.5 for n in size))
+    return [np.stack([np.ones_like(offset), offset]).reshape(2, -1) for offset in offsets]

@@ -4,9 +4,7 @@ import numpy as np
 
 from pipeline.classic.characters import CharacterModel
 from pipeline.classic.confidence import Confidence
-from pipeline.classic.deskew import deskew
-from pipeline.classic.layouts import Layout, best_layouts
-from pipeline.classic.rows import Row
+from pipeline.classic.layouts import Layout, find_layouts
 from pipeline.classic.spelling import spelling_matrix
 from pipeline.engine import Reading
 from pipeline.geometry import Box, Corners, Image
@@ -31,11 +29,7 @@ class ClassicReader:
         """Share out a likelihood by the layouts' odds."""
         odds = np.exp([layout.score - layouts[0].score for layout in layouts])
         return [
-            Reading(layout.chances @ self._spelling, likelihood * share)
+            Reading(layout.chances @ self._spelling, likelihood * share, self._alphabet)
             for layout, share in zip(layouts, (odds / odds.sum()).tolist(), strict=True)
             if share > LEAST_SHARE
         ]
-
-
-def find_layouts(image: Image, corners: Corners, model: CharacterModel) -> list[Layout]:
-    return best_layouts([Row.of(strip, model) for strip in deskew(image, corners)])

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from pipeline.classic.boxes import as_row
 from pipeline.classic.harris import harris_response
 from pipeline.classic.niblack import niblack
 from pipeline.classic.pyramid import Pyramid
-from pipeline.geometry import Floats, Image
+from pipeline.geometry import Box, Floats, Image
 
 STRIDE = 2
-LEAST_SIZE = (12, 3)
 LEAST_DEVIATION = 3
 
 
@@ -23,13 +23,13 @@ class RegionFinder:
     """The lowest of four thresholds."""
 
     def find(self, pyramid: Pyramid) -> Floats:
-        """A row for each region: its centre, width and height in the full image."""
-        found = [
-            connected_regions(mask) * (STRIDE * 2**level)
-            for level, grey in enumerate(pyramid.levels)
-            for mask in self.masks(self.corner_strength(grey))
-        ]
-        return np.concatenate(found)
+        """A row for each region: its centre, width and height. The whole picture is one."""
+        found = [self.find_at(grey) * 2**level for level, grey in enumerate(pyramid.levels)]
+        return np.vstack([*found, as_row(Box.of_image(pyramid.levels[0]))], dtype=np.float32)
+
+    def find_at(self, grey: Image) -> Floats:
+        masks = self.masks(self.corner_strength(grey))
+        return np.vstack([connected_regions(mask) for mask in masks]) * STRIDE
 
     def corner_strength(self, grey: Image) -> Floats:
         """The response grows as contrast to the fourth power, so one glint would drown a plate."""
@@ -47,9 +47,9 @@ class RegionFinder:
         ]
 
 
-def connected_regions(mask: Image) -> Floats:
+def connected_regions(mask: Image, least_size: tuple[int, int] = (12, 3)) -> Floats:
     outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     boxes = np.array([cv2.boundingRect(outline) for outline in outlines], np.float32).reshape(-1, 4)
-    boxes = boxes[(boxes[:, 2:] >= LEAST_SIZE).all(axis=1)]
+    boxes = boxes[(boxes[:, 2:] >= least_size).all(axis=1)]
     boxes[:, :2] += boxes[:, 2:] / 2
     return boxes

@@ -10,6 +10,9 @@ from pipeline.classic.deskew import Strip
 from pipeline.classic.pieces import cut_pieces, ink_of
 from pipeline.geometry import Floats
 
+CHARACTER_BIAS = 1.5
+"""Training over-represents the pieces that are no character but look like one."""
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Row:
@@ -20,12 +23,14 @@ class Row:
     """The log odds that each piece is a whole character."""
     chances: Floats
     """Which character each piece is, if it is one: a column for each class but the first."""
+    misfits: Floats
 
     @classmethod
     def of(cls, strip: Strip, model: CharacterModel) -> Self:
         ink = ink_of(strip.grey)
         spans = cut_pieces(ink)
-        logs = model.log_chances(describe_pieces(strip.grey, spans))
+        logs, misfits = model.opinions(describe_pieces(strip.grey, spans))
         chances = np.exp(logs[:, 1:], dtype=float)
         totals = chances.sum(axis=1)
-        return cls(strip, ink, spans, np.log(totals) - logs[:, 0], chances / totals[:, None])
+        odds = np.log(totals) - logs[:, 0] + CHARACTER_BIAS
+        return cls(strip, ink, spans, odds, chances / totals[:, None], misfits)

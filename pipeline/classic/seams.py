@@ -11,12 +11,13 @@ from pipeline.geometry import Floats
 
 @dataclass(frozen=True, slots=True)
 class SeamCutter:
-    a: float = 0.3
-    b: float = 0.5
+    a: float = 0.2
+    b: float = 0.4
     """The weights of |dI/dx| and |dI/dy|."""
     ink_weight: float = 1.0
     """The paper's energy is as low inside a wide stroke as between two characters."""
-    bend_cost: float = 0.25
+    bend_cost: float = 1.5
+    """Without it, seams slide sideways into the widest gaps and miss the narrow ones."""
 
     def energy(self, ink: Floats) -> Floats:
         dx, dy = sobel(ink)

@@ -15,16 +15,12 @@ class Sift:
     """Across and down."""
     smoothing_px: float = 0.7
 
-    def describe(self, strip: Image, spans: Floats) -> Floats:
-        """A unit vector for each left and right in a strip of characters.
+    def histograms(self, strip: Image, spans: Floats) -> Floats:
+        """A histogram of each cell, for each left and right in a strip of characters.
 
         Stretching the cells over a span is the same as scaling the character to fit the cells,
         and lets overlapping spans share one set of gradients.
         """
-        histograms = self.histograms(strip, spans)
-        return np.sqrt(histograms / (histograms.sum(axis=1, keepdims=True) + 1e-3))
-
-    def histograms(self, strip: Image, spans: Floats) -> Floats:
         height, width = strip.shape
         planes = direction_planes(cv2.GaussianBlur(strip, (5, 5), self.smoothing_px))
         lefts, rights = spans.astype(np.float32).T[:, :, None]
@@ -33,6 +29,12 @@ class Sift:
         rows = (down @ planes).reshape(-1, width)
         histograms: Floats = across.reshape(-1, width) @ rows.T
         return histograms.reshape(len(spans), self.cells[0] * len(rows))
+
+
+def normalised(histograms: Floats) -> Floats:
+    """Unit vectors. The root keeps a few strong edges from deciding every distance."""
+    roots: Floats = np.sqrt(histograms / (histograms.sum(axis=1, keepdims=True) + 1e-3))
+    return roots
 
 
 def _weights(places: Floats, cells: int) -> Floats:

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from pipeline.classic.boxes import as_box
-from pipeline.classic.deskew import TEXT_ROWS, deskew
+from pipeline.classic.deskew import TEXT_ROWS, deskew, upright_strip
 from pipeline.classic.detector import COARSE_HOG, LEAST_SIDE_PX, ClassicDetector, shortlist
-from pipeline.classic.layouts import Layout, best_layouts
+from pipeline.classic.layouts import Layout, find_layouts
 from pipeline.classic.pyramid import Pyramid, to_grey
 from pipeline.classic.reader import ClassicReader
 from pipeline.classic.regions import RegionFinder
@@ -53,9 +53,12 @@ def _search(detector: ClassicDetector, image: Image) -> Pictures:
 
 
 def _reading(reader: ClassicReader, image: Image, outline: Corners) -> Pictures:
-    rows = [Row.of(strip, reader.characters) for strip in deskew(image, outline)]
-    if layouts := best_layouts(rows):
+    if layouts := find_layouts(image, outline, reader.characters):
         rows = [line.row for line in layouts[0].lines]
+    else:
+        rows = [
+            Row.of(upright_strip(image, band), reader.characters) for band in deskew(image, outline)
+        ]
     for number, row in enumerate(rows, start=1):
         yield f"row{number}-1-deskewed", _zoomed(row.strip.grey)
         yield f"row{number}-2-energy", _zoomed(_heat(SeamCutter().energy(row.ink)))

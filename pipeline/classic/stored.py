@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from models.loader import ModelError, load_arrays, model_path
+from pipeline.errors import PlatewatchError
 from pipeline.geometry import Floats
 
 DETECTOR_FILE = "classic/detector.npz"
@@ -25,13 +26,16 @@ def load_model(shape: type[Model], name: str, model_dir: Path | None = None) -> 
         raise ModelError(f"{path}: not a model file (it has no array {error})") from error
 
 
-def save_model(model: Any, name: str, model_dir: Path) -> Path:
+def save_model(model: Any, name: str, model_dir: Path) -> None:
     """A service that starts meanwhile finds the old file or the new one, never half of one."""
     path = model_dir / name
-    path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(".unfinished.npz")
-    np.savez_compressed(unfinished, allow_pickle=False, **dict(_arrays(model, "")))
-    return unfinished.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        np.savez_compressed(unfinished, allow_pickle=False, **dict(_arrays(model, "")))
+        unfinished.replace(path)
+    except OSError as error:
+        raise PlatewatchError(f"{path}: {error.strerror}") from error
 
 
 def _assemble(shape: Any, arrays: Mapping[str, Floats], prefix: str) -> Any:

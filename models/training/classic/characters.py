@@ -1,39 +1,54 @@
 """Fits the character classifier: PCA, the paper's grid search, then the SVMs."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.random import Generator
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.cluster import KMeans
 
-from models.training.classic.harvest import Samples
-from models.training.classic.machines import Kernel, against_the_rest, fit_pca
-from pipeline.classic.characters import CharacterModel
+from models.training.classic.grid_search import grid_search
+from models.training.classic.machines import Kernel, against_the_rest, fit_pca, side_by_side
+from models.training.classic.samples import UNCLEAR, Samples
+from pipeline.classic.characters import NO_CHARACTER, CharacterModel
 from pipeline.geometry import Floats
 
-CALIBRATION_SHARE = 0.08
+DIMENSIONS = 128
+SEARCHED_SAMPLES = 1500
+PENALTY = 8
+"""The search's C suits its own few samples, not a hundred times as many."""
+CALIBRATION_SHARE = 0.04
+MOST_MISFITS = 50_000
+EASY_WEIGHT = 0.02
 SHARPNESS_LIMITS = (2, 12)
 
 
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    dimensions: int = 128
-    vectors: int = 2400
-    penalty: float = 4
-    variance: float = 1
-
-
-def fit_characters(samples: Samples, recipe: Recipe, rng: Generator) -> CharacterModel:
-    classes, labels = np.unique(samples.labels, return_inverse=True)
+def fit_characters(samples: Samples, vectors: int, rng: Generator) -> CharacterModel:
     descriptors = samples.descriptors.astype(np.float32)
-    pca = fit_pca(descriptors, recipe.dimensions)
-    points, held = pca.reduce(descriptors), rng.random(len(labels)) < CALIBRATION_SHARE
-    kernel = Kernel(prototypes(points[~held], labels[~held], recipe.vectors), recipe.variance)
+    pca = fit_pca(descriptors, DIMENSIONS)
+    all_points, clear = pca.reduce(descriptors), samples.labels != UNCLEAR
+    classes, labels = np.unique(samples.labels[clear], return_inverse=True)
+    points, held = all_points[clear], rng.random(len(labels)) < CALIBRATION_SHARE
+    searched = rng.permutation(len(labels))[:SEARCHED_SAMPLES]
+    _, variance = grid_search(points[searched], labels[searched])
+    kernel = Kernel(prototypes(points, labels, vectors), variance)
     signs = against_the_rest(labels[~held], len(classes))
-    svm = kernel.classify(points[~held], signs, recipe.penalty)
-    return CharacterModel(classes, pca, svm, fit_sharpness(svm.scores(points[held]), labels[held]))
+    namer = kernel.classify(points[~held], signs, PENALTY)
+    sharpness = fit_sharpness(namer.scores(points[held]), labels[held])
+    measured = rng.permutation(np.flatnonzero(~np.isnan(samples.misfits[:, 0])))[:MOST_MISFITS]
+    fitter = kernel.regress(all_points[measured], samples.misfits[measured], penalty=2)
+    return CharacterModel(classes, pca, side_by_side(namer, fitter), sharpness)
+
+
+def hardest(
+    samples: Samples, model: CharacterModel, each: int, others: int, rng: Generator
+) -> Samples:
+    """Like `at_most`, but the pieces that are no character are mostly those that fool `model`."""
+    rows = np.flatnonzero(samples.labels == NO_CHARACTER)
+    batches = np.array_split(rows, 1 + len(rows) // 2000)
+    logs = [model.opinions(samples.descriptors[b].astype(np.float32))[0][:, 0] for b in batches]
+    weights = EASY_WEIGHT + 1 - np.exp(np.concatenate(logs), dtype=float)
+    fooling = rng.choice(rows, min(others, len(rows)), replace=False, p=weights / weights.sum())
+    return Samples.join([samples[fooling], samples.at_most(each, 0, rng)])
 
 
 def prototypes(points: Floats, labels: Floats, count: int) -> Floats:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
-from sklearn.covariance import ShrunkCovariance
+from sklearn.decomposition import PCA
 
-from models.training.classic.machines import Kernel, fit_pca
+from models.training.classic.machines import Kernel, fit_pca, side_by_side
 from models.training.classic.scenes import BoxedScene
 from pipeline.classic.anomaly import AnomalyDetector
 from pipeline.classic.boxes import shifted, shifts_between
@@ -24,8 +24,10 @@ from pipeline.classic.refiner import Refiner
 from pipeline.classic.regions import RegionFinder
 from pipeline.geometry import Floats
 
+ANOMALY_AXES = 32
 ANOMALY_SENSITIVITY = 0.98
 CLUTTER_A_SCENE = 20
+SAMPLES_A_VECTOR = 5
 NEAR_IOU = 0.25
 
 
@@ -39,9 +41,9 @@ class Round:
     """A region between the two is neither, and only teaches the shift."""
 
 
-COARSE = Round(COARSE_HOG, dimensions=80, vectors=700, plate_iou=0.4, clutter_iou=0.15)
-FINE = Round(FINE_HOG, dimensions=160, vectors=1500, plate_iou=0.5, clutter_iou=0.25)
-FINAL = Round(FINE_HOG, dimensions=160, vectors=1500, plate_iou=0.6, clutter_iou=0.4)
+COARSE = Round(COARSE_HOG, dimensions=64, vectors=900, plate_iou=0.4, clutter_iou=0.15)
+FINE = Round(FINE_HOG, dimensions=112, vectors=2400, plate_iou=0.5, clutter_iou=0.25)
+FINAL = Round(FINE_HOG, dimensions=112, vectors=2400, plate_iou=0.6, clutter_iou=0.4)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -78,9 +80,10 @@ def gather_examples(scenes: Sequence[BoxedScene], boxes: Sequence[Floats], hog: 
 
 
 def fit_anomaly_detector(plates: Floats) -> AnomalyDetector:
-    gaussian = ShrunkCovariance(shrinkage=0.1).fit(plates)
-    whitening = np.linalg.cholesky(gaussian.precision_).astype(np.float32)
-    unlimited = AnomalyDetector(gaussian.location_.astype(np.float32), whitening, np.array(np.inf))
+    """Probabilistic PCA: a variance for each main axis, and one for all other directions."""
+    gaussian = PCA(ANOMALY_AXES, svd_solver="covariance_eigh").fit(plates)
+    forgiven = np.sqrt(1 - gaussian.noise_variance_ / gaussian.explained_variance_)
+    unlimited = AnomalyDetector(gaussian.mean_, gaussian.components_.T * forgiven, np.array(np.inf))
     limit = np.quantile(unlimited.strangeness(plates), ANOMALY_SENSITIVITY)
     return replace(unlimited, limit=np.array(limit))
 
@@ -89,15 +92,14 @@ def fit_refiner(examples: Examples, plan: Round, rng: Generator) -> Refiner:
     pca = fit_pca(examples.descriptors, plan.dimensions)
     points, near = pca.reduce(examples.descriptors), examples.ious >= NEAR_IOU
     chances = np.where(near, 2 / near.sum(), 1 / (~near).sum())
-    count = min(plan.vectors, len(points))
+    count = min(plan.vectors, len(points) // SAMPLES_A_VECTOR)
     kernel = Kernel(rng.choice(points, count, replace=False, p=chances / chances.sum()), 1.0)
     is_plate = examples.ious >= plan.plate_iou
     clear = is_plate | (examples.ious < plan.clutter_iou)
     signs = np.where(is_plate[clear, None], 1, -1).astype(np.float32)
     judge = kernel.classify(points[clear], signs, penalty=4)
     mover = kernel.regress(points[near], examples.shifts[near], penalty=4)
-    weights, biases = np.hstack([judge.weights, mover.weights]), [*judge.biases, *mover.biases]
-    return Refiner(pca, replace(judge, weights=weights, biases=np.array(biases)))
+    return Refiner(pca, side_by_side(judge, mover))
 
 
 def _train_round(

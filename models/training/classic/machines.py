@@ -33,13 +33,25 @@ def against_the_rest(labels: Floats, classes: int) -> Floats:
     return np.where(labels[:, None] == np.arange(classes), 1, -1).astype(np.float32)
 
 
+def side_by_side(first: Svm, second: Svm) -> Svm:
+    """Machines of one kernel as one, so that the kernel is computed once."""
+    weights, biases = np.hstack([first.weights, second.weights]), np.r_[first.biases, second.biases]
+    return Svm(first.vectors, first.variance, weights, biases)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Kernel:
     vectors: Floats
     variance: float
 
-    def classify(self, points: Floats, signs: Floats, penalty: float) -> Svm:
-        """Minimise |w|²/2 + C Σ max(0, 1 - y f(x))² for each column of `signs`."""
+    def classify(
+        self, points: Floats, signs: Floats, penalty: float, head_start: Floats | float = 0
+    ) -> Svm:
+        """Minimise |w|²/2 + C Σ max(0, 1 - y f(x))² for each column of `signs`.
+
+        `head_start` is another machine's part of f.
+        """
+        margins = 1 - signs * head_start
         features, means = self._centred(points)
         ridge = self._ridge(penalty)
         # Few samples lie within the margin, so the loss curves far less than least squares.
@@ -53,13 +65,13 @@ class Kernel:
 
         def loss_and_slope(whitened: Floats) -> tuple[float, Floats]:
             weights = weights_of(whitened)
-            slack = np.maximum(1 - signs * (features @ weights), 0)
+            slack = np.maximum(margins - signs * (features @ weights), 0)
             pull = ridge @ weights
             loss = np.square(slack).sum(dtype=float) + (weights * pull).sum(dtype=float)
             slope = whitening.T @ (pull - ((slack * signs).T @ features).T)
             return loss / 2, slope.ravel().astype(float)
 
-        start = 0.1 * whitening.T @ (signs.T @ features).T
+        start = 0.1 * whitening.T @ ((signs * margins.clip(0)).T @ features).T
         options = {"maxiter": MOST_ITERATIONS}
         best = minimize(loss_and_slope, start.ravel(), jac=True, method="L-BFGS-B", options=options)
         return self._machine(weights_of(best.x), means)

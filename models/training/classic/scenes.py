@@ -1,6 +1,6 @@
 """Scenes for the detector: photos at many scales, some with drawn plates and signs added."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import cv2
@@ -75,6 +75,14 @@ def staged(photo: LabelledImage, artist: PlateArtist, rng: Random) -> tuple[Imag
         mount(image, plate, corners, artist.case, rng)
         drawn.append(Box.around(corners))
     return degrade(image, rng, max(box.width for box in drawn) / 60, severity=0.6), drawn
+
+
+def cropped(image: Image, plates: list[Box], rng: Random) -> tuple[Image, list[Box]]:
+    """A picture of the largest plate and little else."""
+    plate = max(plates, key=lambda box: box.area)
+    width, height = (max(8, side * rng.uniform(0.95, 1.15)) for side in (plate.width, plate.height))
+    crop = cv2.getRectSubPix(image, (round(width), round(height)), plate.centre)
+    return crop, [replace(plate, x=(width - plate.width) / 2, y=(height - plate.height) / 2)]
 
 
 def _anywhere(image: Image, rng: Random) -> Box:

@@ -1,7 +1,6 @@
 """Plates to learn from: real ones with their text, and drawn ones with each character's place."""
 
 import math
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +15,19 @@ from models.training.synthesis.placing import part_of, random_pose
 from models.training.synthesis.plates import DrawnPlate, PlateArtist
 from pipeline.classic.pyramid import to_grey
 from pipeline.errors import PlatewatchError
-from pipeline.geometry import Box, Corners, Image, side_lengths
-from pipeline.labels import LabelledImage, read_labelled_images
+from pipeline.geometry import Box, Corners, Floats, Image, side_lengths
+from pipeline.labels import LabelledImage
 
-HELD_OUT_ONE_IN = 5
 LEAST_LEGIBLE_PX = 50
 TEXT_HEIGHTS_PX = (10, 34)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TrueRow:
+    band: Corners
+    """As high as the row's tallest character, and a little wider than the plate."""
+    places: Floats
+    """The corners of each character's part of the band."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,19 +35,9 @@ class Specimen:
     image: Image
     outline: Corners
     text: str | None
-    characters: tuple[Corners, ...] = ()
+    rows: tuple[TrueRow, ...] = ()
     dark_ink: bool = True
-    """Known only with `characters`."""
-
-
-def split_photos(folders: Iterable[Path]) -> tuple[list[LabelledImage], list[LabelledImage]]:
-    """Photos to train on, and photos held out. A car that repeats stays on one side."""
-    sides: tuple[list[LabelledImage], list[LabelledImage]] = [], []
-    for folder in folders:
-        for photo in read_labelled_images(folder):
-            key = next((plate.text for plate in photo.plates if plate.text), photo.path.name)
-            sides[zlib.crc32(key.encode()) % HELD_OUT_ONE_IN == 0].append(photo)
-    return sides
+    """Known only with `rows`."""
 
 
 def open_picture(path: Path) -> Image:
@@ -74,15 +70,9 @@ def drawn_specimen(
     size = (np.ptp(corners, axis=0) * (1.6, 2.2)).astype(int) + 1
     scene, corners = _patch_of(rng.choice(backdrops), size, rng), corners + size / 2
     mount(scene, plate.image, corners, artist.case, rng)
-    characters = tuple(
-        part_of(corners, box.x / width, box.y / height, box.right / width, box.bottom / height)
-        for box in plate.character_boxes
-    )
-    stroke_px = side_lengths(characters[-1])[1] / 8
-    scene = degrade(scene, rng, stroke_px, severity=0.8)
-    return Specimen(
-        scene, loosely(Box.around(corners), rng), plate.text, characters, _is_dark(plate)
-    )
+    rows = tuple(_placed(row, corners, width, height) for row in _rows_of(plate))
+    scene = degrade(scene, rng, side_lengths(rows[-1].band)[1] / 8, severity=0.7)
+    return Specimen(scene, loosely(Box.around(corners), rng), plate.text, rows, _is_dark(plate))
 
 
 def loosely(box: Box, rng: Random) -> Corners:
@@ -108,3 +98,19 @@ def _is_dark(plate: DrawnPlate) -> bool:
         rows, left, right = slice(int(box.y), int(box.bottom)), int(box.x), int(box.right)
         contrast += grey[rows, max(left - 1, 0)].mean() - grey[rows, left:right].mean()
     return contrast > 0
+
+
+def _rows_of(plate: DrawnPlate) -> list[list[Box]]:
+    rows: list[list[Box]] = []
+    for box in plate.character_boxes:
+        if not rows or box.y > rows[-1][-1].centre[1] + box.height / 4:
+            rows.append([])
+        rows[-1].append(box)
+    return rows
+
+
+def _placed(row: list[Box], corners: Corners, width: int, height: int) -> TrueRow:
+    tallest = max(row, key=lambda box: box.height)
+    top, bottom = tallest.y / height, tallest.bottom / height
+    places = [part_of(corners, box.x / width, top, box.right / width, bottom) for box in row]
+    return TrueRow(part_of(corners, -0.12, top, 1.12, bottom), np.array(places))

@@ -12,6 +12,7 @@ from pipeline.geometry import Image
 
 MAX_BYTES = 256 * 2**20
 MAX_PIXELS = 80_000_000
+STRIP_PIXELS = 2**19
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF")
 
 
@@ -61,5 +62,15 @@ def _as_displayed(picture: PIL.Image.Image) -> Image:
         picture = PIL.Image.alpha_composite(page, picture.convert("RGBA"))
     if picture.mode != "RGB":
         picture = picture.convert("RGB")
-    pixels = np.frombuffer(bytearray(picture.tobytes("raw", "BGR")), np.uint8)
-    return pixels.reshape(picture.height, picture.width, 3)
+    return _to_bgr(picture)
+
+
+def _to_bgr(picture: PIL.Image.Image) -> Image:
+    """In strips, since Pillow makes two whole copies on the way to an array."""
+    width, height = picture.size
+    pixels = np.empty((height, width, 3), np.uint8)
+    step = max(1, STRIP_PIXELS // width)
+    for top in range(0, height, step):
+        strip = picture.crop((0, top, width, min(top + step, height))).tobytes("raw", "BGR")
+        pixels[top : top + step] = np.frombuffer(strip, np.uint8).reshape(-1, width, 3)
+    return pixels

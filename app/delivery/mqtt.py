@@ -31,6 +31,8 @@ class MqttTarget:
             self._tls = tls_context(config.ca_file, config.client_certificate)
         self._broker = BrokerConnection(config, self._tls)
         self._presence: Presence | None = None
+        self._parcel_id = ""
+        self._leaves_sent: set[str] = set()
 
     def tend(self) -> bool:
         if self._presence is None:
@@ -43,29 +45,38 @@ class MqttTarget:
         return True
 
     def send(self, parcel: Parcel) -> bool:
-        """The trigger goes last: an automation then sees its picture, and a retry fires it once."""
-        if self.config.home_assistant:
-            self._show(parcel)
-        self._tell(parcel, "events", parcel.shape().model_dump_json(), max_age_s(self.config))
-        if not self.config.home_assistant:
-            return True
-        limit_s = max_age_s(self.config, is_gate=True)
-        if is_fresh := parcel.age_s <= limit_s:
-            self._tell(parcel, "trigger", attributes(parcel.event), limit_s)
-        return is_fresh
+        """The urgent ones go first: a broker may hold a subscriber's second message for 40 ms."""
+        if self._parcel_id != parcel.id:
+            self._parcel_id, self._leaves_sent = parcel.id, set()
+        self._publish(parcel, "events", parcel.shape().model_dump_json(), max_age_s(self.config))
+        return self._tell_home_assistant(parcel) if self.config.home_assistant else True
 
     def close(self) -> None:
         self._broker.close()
         self._presence = None
 
-    def _show(self, parcel: Parcel) -> None:
-        camera, picture = parcel.event.pass_.camera, parcel.picture("frame")
-        self._broker.publish(self._topics.of(camera, "last"), attributes(parcel.event), retain=True)
+    def _tell_home_assistant(self, parcel: Parcel) -> bool:
+        limit_s, payload = max_age_s(self.config, is_gate=True), attributes(parcel.event)
+        if parcel.age_s <= limit_s:
+            self._publish(parcel, "trigger", payload, limit_s)
+        self._publish(parcel, "last", payload, retain=True)
+        picture = parcel.picture("frame")
         if picture and len(picture) + HEADER_BYTES < self._broker.max_packet_bytes:
-            self._broker.publish(self._topics.of(camera, "picture"), picture, retain=True)
+            self._publish(parcel, "picture", picture, retain=True)
+        return "trigger" in self._leaves_sent
 
-    def _tell(self, parcel: Parcel, leaf: str, payload: str, limit_s: float) -> None:
+    def _publish(
+        self,
+        parcel: Parcel,
+        leaf: str,
+        payload: str | bytes,
+        limit_s: float = math.inf,
+        retain: bool = False,
+    ) -> None:
         """With an expiry, the broker can't hand a stale event to a subscriber that was away."""
+        if leaf in self._leaves_sent:  # on a retry, which must not trigger twice
+            return
         expiry_s = max(1, math.ceil(limit_s - parcel.age_s)) if math.isfinite(limit_s) else None
         topic = self._topics.of(parcel.event.pass_.camera, leaf)
-        self._broker.publish(topic, payload, expiry_s=expiry_s)
+        self._broker.publish(topic, payload, retain=retain, expiry_s=expiry_s)
+        self._leaves_sent.add(leaf)

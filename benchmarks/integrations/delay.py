@@ -22,13 +22,15 @@ INTERVAL_S = 0.05
 BACKLOG = 5000
 PICTURES = Jpegs(bytes(4_000), bytes(80_000))
 SECRET = "A" * 32
+HOME_ASSISTANTS_TOPICS = [f"platewatch/+/{leaf}" for leaf in ("trigger", "last", "picture")]
 
 
 def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         Mosquitto(Path(folder)) as broker,
-        Subscriber(broker) as subscriber,
+        Subscriber(broker, ["platewatch/+/events"]) as subscriber,
+        Subscriber(broker, HOME_ASSISTANTS_TOPICS, qos=0) as home_assistant,
         Receiver() as plain,
         Receiver() as pictured,
         Receiver(answer=HANG) as stuck,
@@ -44,7 +46,7 @@ def main() -> None:
                 "webhook": [request.time_s for request in plain.accepted(EVENTS)],
                 "webhook with pictures": [request.time_s for request in pictured.accepted(EVENTS)],
                 "MQTT event": _times_s(subscriber, "events"),
-                "Home Assistant trigger": _times_s(subscriber, "trigger"),
+                "Home Assistant trigger": _times_s(home_assistant, "trigger"),
             }
     rows = [[name, *_percentiles_ms(times_s, sent_s)] for name, times_s in arrivals_s.items()]
     print_table(["to", "median ms", "95th ms"], rows)

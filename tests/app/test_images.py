@@ -49,6 +49,11 @@ def test_sixteen_bit_grey_is_scaled_not_clipped_to_white(kind):
     assert_shows(decode_image(encode(deep, kind)), grey)
 
 
+def test_a_picture_of_many_strips_keeps_every_pixel():
+    noise = np.random.default_rng(0).integers(0, 256, (801, 703, 3), np.uint8)
+    assert (decode_image(encode(PIL.Image.fromarray(noise), "BMP")) == noise[..., ::-1]).all()
+
+
 def test_black_text_on_a_transparent_ground_stays_visible():
     pixels = np.zeros((2, 2, 4), np.uint8)
     pixels[0, :, 3] = 255

@@ -62,7 +62,7 @@ class Mosquitto:
 class Subscriber:
     """Its session outlives a restart of the broker, which keeps its messages meanwhile."""
 
-    def __init__(self, broker, topics="#"):
+    def __init__(self, broker, topics=("#",), qos=1):
         self.messages = []
         self._subscribed = threading.Event()
         self._client = Client(CallbackAPIVersion.VERSION2, uuid4().hex, clean_session=False)
@@ -71,7 +71,7 @@ class Subscriber:
         self._client.on_message = self._note
         self._client.on_subscribe = lambda *_: self._subscribed.set()
         self._client.connect("127.0.0.1", broker.port)
-        self._client.subscribe(topics, qos=1)
+        self._client.subscribe([(topic, qos) for topic in topics])
 
     def __enter__(self):
         self._client.loop_start()

@@ -83,6 +83,7 @@ def test_home_assistant_finds_each_entity_fed_after_it_restarts(store, deliverin
         entities = {entity["platform"]: entity for entity in config["components"].values()}
         triggers = live.json(entities["event"]["state_topic"], 2)
         assert [trigger["event_type"] for trigger in triggers] == entities["event"]["event_types"]
+        live.on(entities["image"]["image_topic"], 2)
         with Subscriber(broker) as restarted:
             assert restarted.json(topic, 1) == [config]
             assert restarted.json(entities["sensor"]["state_topic"], 1)[0]["plate"] == "AB12CDE"
@@ -131,14 +132,28 @@ def test_an_event_that_the_access_rules_drop_is_not_counted_as_sent(tmp_path, st
     assert (deliveries.health()[0].delivered, deliveries.health()[0].backlog) == (0, 1)
 
 
+def test_retrying_a_refused_picture_does_not_trigger_again(tmp_path, store, delivering):
+    allowed = ["homeassistant/#", "platewatch/status"]
+    allowed += [f"platewatch/gate/{leaf}" for leaf in ("availability", "events", "trigger", "last")]
+    (tmp_path / "rules").write_text("user plates\n" + "".join(f"topic {t}\n" for t in allowed))
+    with (
+        Mosquitto(tmp_path, f"acl_file {tmp_path / 'rules'}") as broker,
+        Subscriber(broker) as subscriber,
+        delivering([GATE], mqtt={"url": broker.url}) as deliveries,
+    ):
+        record(store, seen())
+        wait_until(lambda: deliveries.health()[0].failures >= 3)
+        assert len(subscriber.on("platewatch/gate/trigger", 1)) == 1
+
+
 def test_a_picture_too_large_for_the_broker_holds_no_event_back(tmp_path, store, delivering):
     with (
         Mosquitto(tmp_path, "max_packet_size 10000") as broker,
         Subscriber(broker) as subscriber,
         delivering([GATE], mqtt={"url": broker.url}),
     ):
-        record(store, seen(pictures=Jpegs(b"plate", bytes(20_000))))
-        assert subscriber.json("platewatch/gate/trigger", 1)[0]["plate"] == "AB12CDE"
+        record(store, seen(pictures=Jpegs(b"plate", bytes(20_000))), seen("NEXT"))
+        assert subscriber.json("platewatch/gate/trigger", 2)[1]["plate"] == "NEXT"
 
 
 def test_tls_checks_the_broker_and_shows_our_certificate(tmp_path, store, delivering, certificate):

@@ -20,9 +20,7 @@ SECRET = "whsec_" + base64.b64encode(b"a key of twenty-four long").decode()
 def test_the_service_posts_what_its_websocket_says_and_reports_a_dead_receiver(tmp_path):
     with Receiver() as receiver:
         dead = {"name": "dead", "url": f"http://127.0.0.1:{free_port()}"}
-        with running_service(
-            tmp_path, engine="classic", webhooks=[{"url": receiver.url}, dead]
-        ) as server:
+        with running_service(tmp_path, webhooks=[{"url": receiver.url}, dead]) as server:
             with server.subscribe("after=0") as websocket:
                 server.record("AB12CDE")
                 told = [receive(websocket), receive(websocket)]

@@ -12,7 +12,8 @@ from pathlib import Path
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.cameras.capture import Capture, open_video
+from app.cameras.connection import connect
+from app.cameras.url import CameraUrl
 from benchmarks.video.files import CpuCost
 from benchmarks.video.reels import Reel
 from benchmarks.video.rig import Feed, live_service
@@ -95,10 +96,8 @@ def run_live(
 def live_cpu_cost(reel: Reel, folder: Path, engine: EngineName) -> CpuCost:
     """The whole service with one camera, while this thread only decodes the same stream."""
     with live_service([reel], 1, folder, engine) as (service, feeds):
-        video = open_video(feeds["camera0"].url)
-        assert video
         process = psutil.Process(service.process.pid)
-        with closing(Capture(video)) as capture:
+        with closing(connect(CameraUrl.parse(feeds["camera0"].url))) as capture:
             marks = []
             for position_s in capture:
                 if position_s >= SLOT_S + len(marks) * reel.duration_s:

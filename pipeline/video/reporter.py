@@ -70,7 +70,8 @@ class Reporter:
         return []
 
     def _reject(self, track: Track, objection: Reason | None) -> None:
-        if track.is_rejected or not track.portrait or verdict.is_clutter(track):
+        is_glimpse = not track.trail.knows_speed and track.evidence.confidence < 0.1
+        if track.is_rejected or is_glimpse or not track.portrait or verdict.is_clutter(track):
             return
         best, evidence = track.portrait.sighting, track.evidence
         reason = objection or verdict.shortcoming(track, best)

@@ -6,7 +6,13 @@ from pipeline.geometry import Box
 from pipeline.video.search import grown, union
 from pipeline.video.sighting import Sighting
 from pipeline.video.track import Track
-from pipeline.video.verdict import READABLE_WIDTH_PX, STANDING_S, SURE_AT_ONCE
+from pipeline.video.verdict import (
+    READABLE_WIDTH_PX,
+    STANDING_S,
+    SURE_AT_ONCE,
+    is_clutter,
+    is_overlay,
+)
 
 # Intervals fall just short of a whole number of frames at 25 and at 30 a second.
 IDLE_INTERVAL_S = 0.15
@@ -15,11 +21,13 @@ THOROUGH_INTERVAL_S = 0.45
 SWEEP_INTERVAL_S = (0.2, 4.0)
 
 NEXT_FRAME_S = 0.02
-SMALL_PLATE_READ_INTERVAL_S = 0.2
+UNPROMISING_READ_INTERVAL_S = 0.2
 UNSURE_READ_INTERVAL_S = 0.3
 SETTLED_READ_INTERVAL_S = 0.7
 STANDING_READ_INTERVAL_S = 10.0
 FOLLOW_INTERVAL_S = 1.0
+STANDING_FOLLOW_INTERVAL_S = 4.5
+"""Longer than that of the sweeps, which mostly find it first."""
 MISSES_PURSUED = 2
 
 
@@ -48,11 +56,14 @@ class Schedule:
 
 def next_look_s(track: Track) -> float:
     """When a track needs a window of its own. A lost one is left to the searches and sweeps."""
-    if track.misses >= MISSES_PURSUED or track.is_resumed:
+    is_standing = track.trail.stood_s > STANDING_S
+    if is_standing and track.is_announced:
+        return track.sought_s + STANDING_FOLLOW_INTERVAL_S
+    if track.misses >= MISSES_PURSUED or track.is_resumed or track.is_rejected or is_clutter(track):
         return math.inf
-    if _is_settled(track) or track.is_rejected:
-        return track.trail.time_s + FOLLOW_INTERVAL_S
-    return min(track.tried_s + _read_interval_s(track), track.trail.time_s + FOLLOW_INTERVAL_S)
+    if _is_settled(track):
+        return track.sought_s + FOLLOW_INTERVAL_S
+    return min(track.tried_s + _read_interval_s(track), track.sought_s + FOLLOW_INTERVAL_S)
 
 
 def window(track: Track, time_s: float) -> Box:
@@ -65,7 +76,7 @@ def window(track: Track, time_s: float) -> Box:
 def needs_read(track: Track, sighting: Sighting, is_disturbed: bool) -> bool:
     """`is_disturbed`: the picture has changed there, so that it may be another plate by now."""
     interval_s = _read_interval_s(track)
-    if is_disturbed and not track.is_rejected:
+    if is_disturbed and not (track.is_rejected and is_overlay(track)):
         interval_s = min(interval_s, SETTLED_READ_INTERVAL_S)
     return sighting.time_s - track.tried_s >= interval_s or track.has_grown(sighting)
 
@@ -79,7 +90,7 @@ def _read_interval_s(track: Track) -> float:
     is_standing = track.trail.stood_s > STANDING_S
     if _is_settled(track):
         return STANDING_READ_INTERVAL_S if is_standing else SETTLED_READ_INTERVAL_S
-    is_small = track.trail.box.width < READABLE_WIDTH_PX
-    first_s = SMALL_PLATE_READ_INTERVAL_S if is_small else NEXT_FRAME_S
+    is_unpromising = track.trail.box.width < READABLE_WIDTH_PX or is_clutter(track)
+    first_s = UNPROMISING_READ_INTERVAL_S if is_unpromising else NEXT_FRAME_S
     interval_s = first_s * 1.6 ** min(track.tries_at_size - 1, 20)
     return min(interval_s, STANDING_READ_INTERVAL_S if is_standing else UNSURE_READ_INTERVAL_S)

@@ -14,6 +14,7 @@ from pipeline.video.sighting import Sighting
 from pipeline.video.texts import differences, is_fragment
 from pipeline.video.trail import Trail
 
+LEGIBLE = 0.3
 NOTABLE_GROWTH = 1.2
 NOTABLY_BETTER_PICTURE = 1.5
 
@@ -55,7 +56,7 @@ class Track:
         self.misses = 0
         """Looks in a row that did not find it."""
 
-        self.tried_s = self.grew_s = time_s
+        self.sought_s = self.tried_s = self.grew_s = time_s
         self.lengthened_s = -math.inf
         self.tries_at_size = 0
         self._size_px = 0.0
@@ -78,10 +79,13 @@ class Track:
         """Note where the plate is now."""
         if self.is_resumed:
             self.trail = Trail(sighting.box, self.last_seen_s)
+        is_whole = self._looks_whole(sighting)
         if sighting.time_s != self.trail.time_s:
-            self.trail.add(sighting.box, sighting.time_s)
-        if not sighting.is_cut_off:
+            is_partly_hidden = self.is_announced and not (is_whole or sighting.is_cut_off)
+            self.trail.add(sighting.box, sighting.time_s, is_partly_hidden)
+        if is_whole:
             self.trail.measure(sighting.box)
+        self.sought_s = sighting.time_s
         self.corners, self.last_seen_s = sighting.corners, max(self.last_seen_s, sighting.time_s)
         self.unseen_s, self.misses, self.is_resumed = 0, 0, False
 
@@ -143,6 +147,12 @@ class Track:
         direction = self.trail.direction or self._earlier_direction
         times = self.first_seen_s, self.last_seen_s
         return Pass(self.id, plate, *times, self.reads, direction, tuple(self.zones))
+
+    def _looks_whole(self, sighting: Sighting) -> bool:
+        """Whether it has the shape that the plate had when it read best."""
+        if sighting.is_cut_off or self.evidence.confidence < LEGIBLE:
+            return False
+        return 0.75 < sighting.aspect / self.evidence.reads[0].aspect < 1.33
 
     def _consider(self, portrait: Portrait) -> None:
         text = self.evidence.text

@@ -51,8 +51,10 @@ class Trail:
     def knows_speed(self) -> bool:
         return len(self._points) > 1
 
-    def add(self, box: Box, time_s: float) -> None:
+    def add(self, box: Box, time_s: float, is_partly_hidden: bool) -> None:
         self._points.append((time_s, box))
+        if is_partly_hidden and box.overlap(self._resting_place) > 0.3:
+            return
         if not _is_same_place(box, self._resting_place):
             self._resting_place, self._rest_began_s, self.has_moved = box, time_s, True
 

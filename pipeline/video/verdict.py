@@ -21,6 +21,7 @@ UNVEILING_S = 0.25
 
 READABLE_WIDTH_PX = 64
 LEAST_PLATE_LENGTH = 3
+LEAST_USUAL_LENGTH = 5
 SURELY_A_PLATE = 0.5
 LEAST_SHARPNESS = 0.3
 OVERLAY_BAND = 0.13
@@ -35,6 +36,9 @@ STANDING_S = 1.0
 def is_sure(track: Track, time_s: float, is_ending: bool) -> bool:
     evidence = track.evidence
     waited_s = time_s - track.grew_s
+    if len(evidence.text) < LEAST_USUAL_LENGTH:  # more often a fragment or a sign than a plate
+        has_waited = is_ending or waited_s > WAITING_S
+        return has_waited and evidence.agreeing_reads > 1 and evidence.confidence >= SURE_AT_ONCE
     if is_ending or track.unseen_s > LOST_S or (waited_s > LAST_CHANCE_S and not track.misses):
         return evidence.confidence >= (
             SURE_AT_LAST if len(evidence.reads) > 1 else SURE_OF_ONE_READ
@@ -72,11 +76,11 @@ def is_overlay(track: Track) -> bool:
 
 
 def is_clutter(track: Track) -> bool:
-    """Whether it was probably no plate at all, so that no one needs to know why it was not read."""
+    """Whether it is probably no plate at all."""
     if len(track.evidence.text) >= LEAST_PLATE_LENGTH and track.evidence.confidence > 0.02:
         return False
     score = track.portrait.sighting.score if track.portrait else 0
-    return score < SURELY_A_PLATE or not track.trail.knows_speed
+    return score < SURELY_A_PLATE
 
 
 def shortcoming(track: Track, best: Sighting) -> Reason:

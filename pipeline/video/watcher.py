@@ -91,7 +91,7 @@ class Watcher:
         if step_s < 0:
             self._schedule = Schedule()
             for track in self._tracks:
-                track.tried_s = track.grew_s = min(track.tried_s, time_s)
+                track.tried_s = track.grew_s = track.sought_s = time_s
         for track in self._tracks:
             track.unseen_s += min(max(step_s, 0), LONGEST_STEP_S)
 
@@ -115,13 +115,16 @@ class Watcher:
             windows, quick = windows + moved, []
         detections = search(self._recognizer.engine.detector, frame, windows, quick)
         found = [Sighting.of(frame, time_s, detection) for detection in detections]
-        sightings = [sighting for sighting in found if not self.view.is_masked(sighting.place)]
+        sightings = [s for s in found if s.is_plate_shaped and not self.view.is_masked(s.place)]
         pairs = update_tracks(self._tracks, sightings, moved, self._recognizer)
         for sighting, track in pairs.items():
             track.zones |= dict.fromkeys(self.view.zones_at(sighting.place))
+        searched = [*windows, *quick, *(sighting.box for sighting in sightings)]
         for track in set(self._tracks).difference(pairs.values()):
             expected = track.trail.predict(time_s).centre
-            track.misses += track in due or any(w.contains(expected) for w in windows + quick)
+            track.misses += track in due or any(box.contains(expected) for box in searched)
+        for track in due:
+            track.sought_s = time_s
 
 
 def _scaled(box: Box, frame: Box) -> Box:

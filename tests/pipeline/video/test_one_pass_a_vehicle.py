@@ -37,12 +37,14 @@ def test_parked_car_does_not_fire_again_through_light_a_pedestrian_a_reconnect_a
     def changing_light(time_s):
         return cv2.convertScaleAbs(photo, alpha=(1, 0.35, 1.25, 0.6)[int(time_s / 70) % 4])
 
-    before = Camera(fps=1).play(changing_light, 600)
+    before = Camera(fps=0.25).play(changing_light, 600)
     before.fps = 25
     before.play(behind_pedestrian, 16).play(PARKED.frame, 2).go_offline(120).play(PARKED.frame, 8)
-    after = Camera(resumed=pickle.loads(pickle.dumps(before.watcher.open_passes())), fps=1)
+    after = Camera(resumed=pickle.loads(pickle.dumps(before.watcher.open_passes())), fps=0.25)
     after.time_s = before.time_s + 30
-    after.play(changing_light, 430).play(EMPTY, 70)
+    after.play(changing_light, 440)
+    after.fps = 1
+    after.play(EMPTY, 70)
 
     assert before.story + after.story == one_pass()
     [pass_] = after.passes
@@ -60,7 +62,8 @@ def test_drive_by_with_blurred_frames_is_one_pass_and_the_return_is_another():
         is_blurred = int(time_s * 6) % 2
         return cv2.blur(DRIVE_BY(time_s), (13, 3)) if is_blurred else DRIVE_BY(time_s)
 
-    camera = Camera().play(blurred_now_and_then, 4).play(EMPTY, 120).play(blurred_now_and_then, 8)
+    camera = Camera().play(blurred_now_and_then, 4).play(EMPTY, 6).go_offline(114)
+    camera.play(blurred_now_and_then, 8)
     assert camera.story == one_pass() + one_pass()
     assert camera.passes[0].id != camera.passes[1].id
 

@@ -33,8 +33,8 @@ def test_plate_at_the_edge_is_cut_off_until_it_moves_in():
 
 
 def test_only_the_latest_rejections_are_kept_but_all_are_counted():
-    camera = Camera(View(zones=(Zone("corner", ((0, 0), (0.1, 0), (0, 0.1))),)), fps=2)
+    camera = Camera(View(zones=(Zone("corner", ((0, 0), (0.1, 0), (0, 0.1))),)), fps=1)
     for _ in range(REJECTIONS_KEPT + 3):
-        camera.play(Scene([parked(PLATE)]).frame, 5).play(EMPTY, 1).finish()
+        camera.play(Scene([parked(PLATE)]).frame, 2).play(EMPTY, 1).finish()
     assert len(camera.watcher.rejections) == REJECTIONS_KEPT
     assert camera.watcher.rejection_counts == {Reason.OUTSIDE_ZONES: REJECTIONS_KEPT + 3}

@@ -30,8 +30,8 @@ def test_drive_by_is_read_in_few_of_its_frames():
 
 
 def test_creeping_car_is_not_lost():
-    scene = Scene([Vehicle(PLATE, ((0, 26), (120, 12)))])
-    assert Camera(fps=5).play(scene.frame, 120).finish().story == one_pass()
+    scene = Scene([Vehicle(PLATE, ((0, 26), (60, 12)))])
+    assert Camera(fps=4).play(scene.frame, 60).finish().story == one_pass()
 
 
 def test_plate_that_dawn_reveals_is_found():

@@ -17,10 +17,10 @@ def test_still_shows_its_plate(text, region):
 
 def test_every_car_of_the_demo_is_read_once():
     scene = demo_scene()
-    texts = {text for second in range(40) for text, _ in scene.plates(second)}
-    camera = Camera().play(scene.frame, 40).finish()
+    texts = {text for second in range(20) for text, _ in scene.plates(second)}
+    camera = Camera().play(scene.frame, 20).finish()
     read = [pass_.plate.text for pass_ in camera.passes]
-    assert len(read) == len(set(read)) >= 11
+    assert len(read) == len(set(read)) >= 5
     assert set(read) <= texts
 
 

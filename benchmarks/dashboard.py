@@ -14,7 +14,7 @@ from benchmarks.storage import history
 from tests.support.browser import Visit, chromium
 from tests.support.server import serve_process
 
-VISITS = 9
+VISITS = 5
 SEARCHES = {
     "No filter": "",
     "Wildcard": "text=*12C*",

@@ -1,18 +1,21 @@
 import { connection } from "./api.js";
 import { fill } from "./dom.js";
-import { route } from "./router.js";
+import { currentPlace, route, SECTIONS } from "./router.js";
 import { loadSession, session } from "./session.js";
 import { shell } from "./shell.js";
 import { failure } from "./ui/states.js";
 
-/** A page's code is fetched when it is first needed. */
-async function pageFor({ section, id }) {
-  const name = section === "cameras" && id ? "camera" : section;
-  return (await import(`./pages/${name}.js`)).default;
-}
+const PREFETCH_DELAY_MS = 3000;
+
+const loadPage = async (name) => (await import(`./pages/${name}.js`)).default;
+
+const pageFor = ({ section, id }) => loadPage(section === "cameras" && id ? "camera" : section);
+
+/** The other pages wait for the first, and are then at hand even during an outage. */
+const prefetchPages = () => Promise.allSettled([...SECTIONS, "camera", "sign-in"].map(loadPage));
 
 async function showSignIn() {
-  const { signInPage } = await import("./pages/sign-in.js");
+  const signInPage = await loadPage("sign-in");
   fill(document.body, signInPage(showDashboard)).querySelector("input").focus();
 }
 
@@ -26,6 +29,7 @@ function showDashboard() {
 }
 
 function start() {
+  pageFor(currentPlace()).catch(() => {}); // while the session loads; the router reports a failure
   loadSession().then(
     () => (session.role ? showDashboard() : showSignIn()),
     (error) => fill(document.body, failure(error, start)),
@@ -33,3 +37,4 @@ function start() {
 }
 
 start();
+setTimeout(prefetchPages, PREFETCH_DELAY_MS);

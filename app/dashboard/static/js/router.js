@@ -33,7 +33,7 @@ export function route(pageFor, outlet, stop) {
     document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
     const content = await pageFor(place)
       .then((page) => page({ ...place, signal }))
-      .catch((error) => failure(error, () => location.reload()));
+      .catch((error) => failure(error, show));
     if (signal.aborted) return;
     fill(outlet, content).focus({ preventScroll: true });
     document.title = [outlet.querySelector("h1")?.textContent, "Platewatch"]

@@ -40,6 +40,7 @@ function navigation(signal) {
 function healthBanner(signal) {
   const outage = notice("bad", "The service can't be reached. Trying again…");
   const problems = h("div");
+  outage.classList.add("outage");
   outage.hidden = true;
   connection.addEventListener("unreachable", () => (outage.hidden = false), { signal });
   connection.addEventListener("reachable", () => (outage.hidden = true), { signal });

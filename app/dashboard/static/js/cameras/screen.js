@@ -22,10 +22,10 @@ export const overlay = (...shapes) =>
 
 /** A camera's live picture. It asks for pictures only while it is on the screen. */
 export function screen(camera, signal) {
-  const picture = h("img", {
-    alt: `The picture of ${camera.name}`,
+  const picture = h("canvas", {
+    role: "img",
+    "aria-label": `The picture of ${camera.name}`,
     hidden: true,
-    draggable: "false",
   });
   const [areas, found, blank] = [h("div.layer"), h("div.layer"), h("p.blank")];
   const surface = h("div.screen", picture, areas, found, blank);
@@ -36,8 +36,7 @@ export function screen(camera, signal) {
     if (!watched.has(element) || !(isLive || picture.hidden)) return;
     const view = await api.get(path`v1/cameras/${camera.id}/live`, {}, signal);
     if (!view) return;
-    picture.src = view.picture;
-    await picture.decode();
+    await paint(picture, view.picture);
     picture.hidden = false;
     element.style.setProperty("--ratio", view.width / view.height);
     fill(found, isLive && plates(view));
@@ -62,6 +61,16 @@ export function screen(camera, signal) {
   showState(camera);
   repeat(refresh, sharedInterval, signal);
   return { element, surface, showState, showAreas: (view) => fill(areas, drawnAreas(view)) };
+}
+
+/** An `img` would keep every `data:` URL in the browser's cache, and grow by megabytes a second. */
+async function paint(canvas, dataUrl) {
+  const text = atob(dataUrl.slice(dataUrl.indexOf(",") + 1));
+  const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
+  const image = await createImageBitmap(new Blob([bytes]));
+  Object.assign(canvas, { width: image.width, height: image.height });
+  canvas.getContext("2d").drawImage(image, 0, 0);
+  image.close();
 }
 
 function drawnAreas({ zones, masks }) {

@@ -6,7 +6,7 @@ import { field, form, input, submitButton } from "../ui/forms.js";
 const HINT =
   "The value of PLATEWATCH_TOKEN. If none was set, the service's log says which file holds it.";
 
-export function signInPage(onSignedIn) {
+export default function signInPage(onSignedIn) {
   const token = input("token", {
     type: "password",
     required: true,

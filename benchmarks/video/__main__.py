@@ -68,12 +68,11 @@ def _passes(data: Path, work: Path, engine: EngineName) -> None:
     clips = read_label_lines(data / "video", LabelledClip)
     made = reels.traffic_reels(data / "test")
     plateless = [reels.plateless_reel(data / "test"), reels.empty_reel()]
+    unwanted = files.watch_reels(plateless, work, engine)
     tallies = {
         "real": total(files.score_real(clip, data / "video", engine) for clip in clips),
-        "made": total(files.score_made(reel, work, engine) for reel in made),
-        "no plate": Tally(
-            unlabelled=sum(len(files.watch_reel(r, work, engine)) for r in plateless)
-        ),
+        "made": files.score_made(made, work, engine),
+        "no plate": Tally(unlabelled=sum(map(len, unwanted.values()))),
     }
     rows = [
         [engine, name, *map(str, (t.passes, t.right, t.twice, t.seen, t.seen_right, t.unlabelled))]

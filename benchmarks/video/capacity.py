@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from pathlib import Path
 
-from benchmarks.video.files import watch_reel
+from benchmarks.video.files import watch_reels
 from benchmarks.video.live import LiveRun
 from benchmarks.video.score import score_reel
 from pipeline.engines import EngineName
@@ -34,8 +34,9 @@ class Row:
 
     @classmethod
     def of(cls, run: LiveRun, folder: Path, engine: EngineName) -> "Row":
+        told = watch_reels([reel for reel, _ in run.slots], folder, engine)
         alone = sum(
-            score_reel(reel, watch_reel(reel, folder, engine), [slot % len(reel.shots)]).right
+            score_reel(reel, told[reel], [slot % len(reel.shots)]).right
             for reel, slots in run.slots
             for slot in slots
         )

@@ -1,6 +1,8 @@
 """Clips read from files, frame by frame, as `platewatch scan` reads them."""
 
 import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
@@ -61,12 +63,20 @@ def watch(clip: Path, recognizer: Recognizer) -> list[Told]:
 
 
 @cache
-def watch_reel(reel: Reel, folder: Path, engine: EngineName) -> list[Told]:
+def _watch_reel(reel: Reel, folder: Path, engine: EngineName) -> list[Told]:
     return watch(reel.clip(folder), recognizer_for(engine, reel.region))
 
 
-def score_made(reel: Reel, folder: Path, engine: EngineName) -> Tally:
-    return score_reel(reel, watch_reel(reel, folder, engine), range(len(reel.shots)))
+def watch_reels(reels: Iterable[Reel], folder: Path, engine: EngineName) -> dict[Reel, list[Told]]:
+    distinct = list(dict.fromkeys(reels))
+    with ThreadPoolExecutor(RecognitionSettings().workers) as pool:
+        told = pool.map(lambda reel: _watch_reel(reel, folder, engine), distinct)
+        return dict(zip(distinct, told, strict=True))
+
+
+def score_made(reels: Iterable[Reel], folder: Path, engine: EngineName) -> Tally:
+    watched = watch_reels(reels, folder, engine).items()
+    return total(score_reel(reel, told, range(len(reel.shots))) for reel, told in watched)
 
 
 def score_real(labels: LabelledClip, folder: Path, engine: EngineName) -> Tally:

@@ -94,7 +94,7 @@ def _is_within_reach(track: Track, sighting: Sighting, distance: float) -> bool:
     if trail.stood_s > UNBROKEN_S and track.evidence.confidence < 0.1:
         return sighting.box.iou(trail.box) > 0.5  # clutter must not capture a passing plate
     if elapsed_s > UNBROKEN_S:
-        is_still_there = not track.misses or not track.is_announced
+        is_still_there = not track.misses or (trail.stood_s > UNBROKEN_S and not track.is_announced)
         return is_still_there and not track.is_resumed and sighting.box.overlap(trail.box) > 0.5
     return distance < 0.6 + elapsed_s * (MOST_SWERVE if trail.knows_speed else MOST_SPEED)
 

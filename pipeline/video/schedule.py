@@ -1,6 +1,8 @@
 """When to look, and when to read: work is spent only where it can change the answer."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pipeline.geometry import Box
 from pipeline.video.search import grown, union
@@ -9,26 +11,39 @@ from pipeline.video.track import Track
 from pipeline.video.verdict import (
     READABLE_WIDTH_PX,
     STANDING_S,
-    SURE_AT_ONCE,
     is_clutter,
     is_overlay,
 )
 
 # Intervals fall just short of a whole number of frames at 25 and at 30 a second.
-IDLE_INTERVAL_S = 0.15
+IDLE_INTERVAL_S = 0.19
 SEARCH_INTERVAL_S = 0.11
+EXPLAINED_SEARCH_INTERVAL_S = 0.19
+"""While a vehicle that is already announced is on the move."""
 THOROUGH_INTERVAL_S = 0.45
 SWEEP_INTERVAL_S = (0.2, 4.0)
 
-NEXT_FRAME_S = 0.02
-UNPROMISING_READ_INTERVAL_S = 0.2
-UNSURE_READ_INTERVAL_S = 0.3
-SETTLED_READ_INTERVAL_S = 0.7
-STANDING_READ_INTERVAL_S = 10.0
+DISTURBED_READ_INTERVAL_S = 0.7
+FAINT_SCORE = 0.4
 FOLLOW_INTERVAL_S = 1.0
 STANDING_FOLLOW_INTERVAL_S = 4.5
 """Longer than that of the sweeps, which mostly find it first."""
 MISSES_PURSUED = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """The time between reads of one plate: at first, and at the longest."""
+
+    first_s: float
+    moving_s: float
+    standing_s: float
+
+
+UNSURE_PACE = Pace(0.02, 0.3, 10)
+SMALL_PACE = Pace(0.22, 0.45, 10)
+SETTLED_PACE = Pace(1.2, 1.2, 10)
+CLUTTER_PACE = Pace(0.3, 1.2, 30)
 
 
 class Schedule:
@@ -43,8 +58,8 @@ class Schedule:
         """Over the whole picture."""
         self._sweep_interval_s = SWEEP_INTERVAL_S[0]
 
-    def searched(self, time_s: float, found_motion: bool) -> None:
-        self.search_s = time_s + (SEARCH_INTERVAL_S if found_motion else IDLE_INTERVAL_S)
+    def searched(self, time_s: float, changes: Sequence[Box], tracks: Sequence[Track]) -> None:
+        self.search_s = time_s + _search_interval_s(changes, tracks)
         if time_s >= self.thorough_s:
             self.thorough_s = time_s + THOROUGH_INTERVAL_S
 
@@ -54,6 +69,14 @@ class Schedule:
         self._sweep_interval_s = min(2 * self._sweep_interval_s, SWEEP_INTERVAL_S[1])
 
 
+def _search_interval_s(changes: Sequence[Box], tracks: Sequence[Track]) -> float:
+    if not changes:
+        return IDLE_INTERVAL_S
+    announced = [track for track in tracks if track.is_announced and not track.misses]
+    is_explained = any(track.trail.stood_s < STANDING_S for track in announced)
+    return EXPLAINED_SEARCH_INTERVAL_S if is_explained else SEARCH_INTERVAL_S
+
+
 def next_look_s(track: Track) -> float:
     """When a track needs a window of its own. A lost one is left to the searches and sweeps."""
     is_standing = track.trail.stood_s > STANDING_S
@@ -61,7 +84,7 @@ def next_look_s(track: Track) -> float:
         return track.sought_s + STANDING_FOLLOW_INTERVAL_S
     if track.misses >= MISSES_PURSUED or track.is_resumed or track.is_rejected or is_clutter(track):
         return math.inf
-    if _is_settled(track):
+    if track.is_settled:
         return track.sought_s + FOLLOW_INTERVAL_S
     return min(track.tried_s + _read_interval_s(track), track.sought_s + FOLLOW_INTERVAL_S)
 
@@ -76,21 +99,26 @@ def window(track: Track, time_s: float) -> Box:
 def needs_read(track: Track, sighting: Sighting, is_disturbed: bool) -> bool:
     """`is_disturbed`: the picture has changed there, so that it may be another plate by now."""
     interval_s = _read_interval_s(track)
-    if is_disturbed and not (track.is_rejected and is_overlay(track)):
-        interval_s = min(interval_s, SETTLED_READ_INTERVAL_S)
+    is_standing = track.trail.stood_s > STANDING_S
+    if is_disturbed and is_standing and not (track.is_rejected and is_overlay(track)):
+        interval_s = min(interval_s, DISTURBED_READ_INTERVAL_S)
     return sighting.time_s - track.tried_s >= interval_s or track.has_grown(sighting)
 
 
-def _is_settled(track: Track) -> bool:
-    return track.evidence.confidence >= SURE_AT_ONCE and track.evidence.agreeing_reads > 1
+def is_worth_reading(sighting: Sighting, tracks: Sequence[Track]) -> bool:
+    """A faint detection is nearly always clutter. It is read once it has shown that it persists."""
+    return sighting.score >= FAINT_SCORE or any(
+        track.is_announced and sighting.box.overlap(track.trail.box) for track in tracks
+    )
 
 
 def _read_interval_s(track: Track) -> float:
     """Each try at one size teaches less than the one before, so they thin out."""
-    is_standing = track.trail.stood_s > STANDING_S
-    if _is_settled(track):
-        return STANDING_READ_INTERVAL_S if is_standing else SETTLED_READ_INTERVAL_S
-    is_unpromising = track.trail.box.width < READABLE_WIDTH_PX or is_clutter(track)
-    first_s = UNPROMISING_READ_INTERVAL_S if is_unpromising else NEXT_FRAME_S
-    interval_s = first_s * 1.6 ** min(track.tries_at_size - 1, 20)
-    return min(interval_s, STANDING_READ_INTERVAL_S if is_standing else UNSURE_READ_INTERVAL_S)
+    if track.is_settled:
+        pace = SETTLED_PACE
+    elif is_clutter(track):
+        pace = CLUTTER_PACE
+    else:
+        pace = SMALL_PACE if track.trail.box.width < READABLE_WIDTH_PX else UNSURE_PACE
+    longest_s = pace.standing_s if track.trail.stood_s > STANDING_S else pace.moving_s
+    return min(pace.first_s * 2.0 ** min(track.tries_at_size - 1, 20), longest_s)

@@ -6,14 +6,18 @@ import cv2
 import numpy as np
 
 from pipeline.engine import Detection, Detector
-from pipeline.geometry import Box, Image
+from pipeline.geometry import Box, Image, side_lengths
 from pipeline.recognizer import SAME_PLATE_OVERLAP
 
-CALL_COST_PX = 160 * 128
+CALL_COST_PX = 240 * 160
 """The area that costs as much as one more call of the detector."""
 LEAST_WINDOW = (128, 64)
 LARGE_WINDOW_PX = 800 * 600
 EDGE_PX = 4
+LIKELY_PLATE = 0.5
+"""A detector's score."""
+LEAST_ASPECT = 0.75
+"""Even a square plate, seen from the side, is no narrower."""
 
 
 def search(
@@ -57,7 +61,7 @@ def _detect_whole(
     for detection in _detect(detector, frame, window, shrink):
         box = detection.box
         with_margin = _clipped(grown(box, EDGE_PX + box.height / 2, EDGE_PX), frame)
-        if with_margin.shared_area(window) < with_margin.area:
+        if with_margin.shared_area(window) < with_margin.area and detection.score > LIKELY_PLATE:
             around = _clipped(grown(box, box.width + 2 * box.height, 2 * box.height), frame)
             found += [d for d in _detect(detector, frame, around, 1) if d.box.overlap(box)]
         else:
@@ -70,7 +74,13 @@ def _detect(detector: Detector, frame: Image, window: Box, shrink: int) -> list[
     if shrink > 1:
         part = cv2.resize(part, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     origin = np.array([window.x, window.y], np.float32)
-    return [Detection(d.corners * shrink + origin, d.score) for d in detector.detect(part)]
+    plates = filter(_is_plate_shaped, detector.detect(part))
+    return [Detection(plate.corners * shrink + origin, plate.score) for plate in plates]
+
+
+def _is_plate_shaped(detection: Detection) -> bool:
+    width, height = side_lengths(detection.corners)
+    return width > LEAST_ASPECT * height
 
 
 def _shrink_factor(window: Box) -> int:

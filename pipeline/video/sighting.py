@@ -8,7 +8,6 @@ from pipeline.geometry import Box, Corners, Image, side_lengths
 from pipeline.video.search import crop, grown
 from pipeline.video.view import Point
 
-LEAST_ASPECT = 0.75
 EDGE_MARGIN_PX = 2
 EDGE_MARGIN_OF_HEIGHT = 0.15
 """A plate this near the side of the frame may go on beyond it."""
@@ -38,11 +37,6 @@ class Sighting:
     @property
     def aspect(self) -> float:
         return self.width_px / max(self.height_px, 1)
-
-    @property
-    def is_plate_shaped(self) -> bool:
-        """Even a square plate, seen from the side in a squeezed picture, is no narrower."""
-        return self.aspect > LEAST_ASPECT
 
     @property
     def is_cut_off(self) -> bool:

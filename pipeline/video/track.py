@@ -14,7 +14,10 @@ from pipeline.video.sighting import Sighting
 from pipeline.video.texts import differences, is_fragment
 from pipeline.video.trail import Trail
 
+GLIMMER = 0.05
 LEGIBLE = 0.3
+SETTLED = 0.95
+"""Three steps of confidence."""
 NOTABLE_GROWTH = 1.2
 NOTABLY_BETTER_PICTURE = 1.5
 
@@ -75,6 +78,10 @@ class Track:
     def is_announced(self) -> bool:
         return self.reported_s is not None
 
+    @property
+    def is_settled(self) -> bool:
+        return self.evidence.confidence >= SETTLED and self.evidence.agreeing_reads > 1
+
     def follow(self, sighting: Sighting) -> None:
         """Note where the plate is now."""
         if self.is_resumed:
@@ -92,12 +99,15 @@ class Track:
     def has_grown(self, sighting: Sighting) -> bool:
         """Whether it is now whole and so much larger that it may read better."""
         width_px = min(sighting.width_px, AMPLE_WIDTH_PX)
-        return width_px > NOTABLE_GROWTH * self._size_px and not sighting.is_cut_off
+        growth = NOTABLE_GROWTH ** (2 if self.is_announced and self.is_settled else 1)
+        return width_px > growth * self._size_px and not sighting.is_cut_off
 
     def learn(self, sighting: Sighting, read: Read | None) -> None:
         """Take in a try at reading it, which may have failed."""
         if self.has_grown(sighting):
             self._size_px, self.grew_s, self.tries_at_size = sighting.width_px, sighting.time_s, 0
+        if self.evidence.confidence < GLIMMER and not self.is_announced:
+            self.first_seen_s = sighting.time_s  # until now it may have been following clutter
         self.tried_s = sighting.time_s
         self.tries_at_size += 1
         if read:

@@ -7,7 +7,7 @@ from pipeline.plate import Plate
 from pipeline.recognizer import Recognizer
 from pipeline.video.evidence import Read
 from pipeline.video.matching import cost_read, cost_unread, pair_up
-from pipeline.video.schedule import needs_read
+from pipeline.video.schedule import is_worth_reading, needs_read
 from pipeline.video.sighting import Sighting
 from pipeline.video.track import Track
 
@@ -16,12 +16,17 @@ def update_tracks(
     tracks: list[Track], sightings: Sequence[Sighting], changes: Sequence[Box], reader: Recognizer
 ) -> dict[Sighting, Track]:
     """Returns the track of every sighting. New tracks are added to the list."""
+    expected = pair_up(tracks, sightings, cost_unread)
     followed = {
         sighting: track
-        for sighting, track in pair_up(tracks, sightings, cost_unread).items()
+        for sighting, track in expected.items()
         if not needs_read(track, sighting, any(map(sighting.box.shared_area, changes)))
     }
-    reads = {s: _read(reader, s) for s in sightings if s not in followed}
+    reads = {
+        s: _read(reader, s) if s in expected or is_worth_reading(s, tracks) else None
+        for s in sightings
+        if s not in followed
+    }
     free = [track for track in tracks if track not in followed.values()]
     pairs = pair_up(free, list(reads), lambda track, s: cost_read(track, s, reads[s]))
     for sighting, read in reads.items():

@@ -4,15 +4,16 @@ import cv2
 
 from pipeline.geometry import Box, rectify
 from pipeline.video.passes import Reason
+from pipeline.video.search import LIKELY_PLATE
 from pipeline.video.sighting import Sighting
-from pipeline.video.track import Track
+from pipeline.video.track import GLIMMER, Track
 from pipeline.video.trail import LEAST_TRAVEL
 from pipeline.video.view import View
 
 # The longer a plate has gone without coming nearer, the less is gained by waiting for better.
-SURE_AT_ONCE = 0.95
+SURE_AT_ONCE = 0.9
 SURE_AFTER_WAITING = 0.85
-SURE_AT_LAST = 0.6
+SURE_AT_LAST = 0.65
 SURE_OF_ONE_READ = 0.9
 WAITING_S = 0.5
 LAST_CHANCE_S = 2.0
@@ -22,7 +23,6 @@ UNVEILING_S = 0.25
 READABLE_WIDTH_PX = 64
 LEAST_PLATE_LENGTH = 3
 LEAST_USUAL_LENGTH = 5
-SURELY_A_PLATE = 0.5
 LEAST_SHARPNESS = 0.3
 OVERLAY_BAND = 0.13
 """The share of the height, at the top and the bottom, in which cameras print their captions."""
@@ -38,7 +38,7 @@ def is_sure(track: Track, time_s: float, is_ending: bool) -> bool:
     waited_s = time_s - track.grew_s
     if len(evidence.text) < LEAST_USUAL_LENGTH:  # more often a fragment or a sign than a plate
         has_waited = is_ending or waited_s > WAITING_S
-        return has_waited and evidence.agreeing_reads > 1 and evidence.confidence >= SURE_AT_ONCE
+        return has_waited and track.is_settled
     if is_ending or track.unseen_s > LOST_S or (waited_s > LAST_CHANCE_S and not track.misses):
         return evidence.confidence >= (
             SURE_AT_LAST if len(evidence.reads) > 1 else SURE_OF_ONE_READ
@@ -47,7 +47,7 @@ def is_sure(track: Track, time_s: float, is_ending: bool) -> bool:
     if evidence.agreeing_reads < 2 or 0 <= time_s - track.lengthened_s < UNVEILING_S:
         return False
     if evidence.width_px < READABLE_WIDTH_PX:
-        return waited_s > WAITING_S and evidence.confidence >= SURE_AT_ONCE
+        return waited_s > WAITING_S and track.is_settled
     return evidence.confidence >= (SURE_AFTER_WAITING if waited_s > WAITING_S else SURE_AT_ONCE)
 
 
@@ -77,10 +77,10 @@ def is_overlay(track: Track) -> bool:
 
 def is_clutter(track: Track) -> bool:
     """Whether it is probably no plate at all."""
-    if len(track.evidence.text) >= LEAST_PLATE_LENGTH and track.evidence.confidence > 0.02:
+    if len(track.evidence.text) >= LEAST_PLATE_LENGTH and track.evidence.confidence >= GLIMMER:
         return False
     score = track.portrait.sighting.score if track.portrait else 0
-    return score < SURELY_A_PLATE
+    return score < LIKELY_PLATE
 
 
 def shortcoming(track: Track, best: Sighting) -> Reason:

@@ -99,7 +99,7 @@ class Watcher:
         if time_s < self._schedule.search_s:
             return []
         changes = self._motion.changes(image, everywhere=is_thorough)
-        self._schedule.searched(time_s, bool(changes))
+        self._schedule.searched(time_s, changes, self._tracks)
         return changes
 
     def _look(
@@ -115,7 +115,7 @@ class Watcher:
             windows, quick = windows + moved, []
         detections = search(self._recognizer.engine.detector, frame, windows, quick)
         found = [Sighting.of(frame, time_s, detection) for detection in detections]
-        sightings = [s for s in found if s.is_plate_shaped and not self.view.is_masked(s.place)]
+        sightings = [s for s in found if not self.view.is_masked(s.place)]
         pairs = update_tracks(self._tracks, sightings, moved, self._recognizer)
         for sighting, track in pairs.items():
             track.zones |= dict.fromkeys(self.view.zones_at(sighting.place))

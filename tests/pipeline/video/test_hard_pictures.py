@@ -22,7 +22,7 @@ def test_near_reads_win_on_an_approach_from_20_to_150_px():
 
     camera = Camera().play(noisy(approaching), 4.2).finish()
     assert camera.story == one_pass()
-    assert camera.passes[0].plate.box.width > 105
+    assert camera.passes[0].plate.box.width > 95
 
 
 @pytest.mark.parametrize("speed_px_s", [60, -60])

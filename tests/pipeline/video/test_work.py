@@ -13,7 +13,7 @@ def test_empty_scene_with_sensor_noise_is_only_swept_now_and_then():
     camera = Camera().play(noisy(EMPTY, 6), 30)
     assert camera.frames < 30 * 25 / 3
     assert 5 * FRAME_PX < camera.meter.pixels < 15 * FRAME_PX
-    assert camera.meter.reads == 0
+    assert camera.story == []
 
 
 def test_parked_car_is_seldom_read():

@@ -40,6 +40,14 @@ class DateReader:
         return _moment(text, DAY_END, self) if text and not _NEVER.search(text) else None
 
 
+def looks_like_date(text: str) -> bool:
+    try:
+        _parse(" ".join(text.split()), DAY_START, evident_order([text]) or "day_first")
+    except ValueError:
+        return False
+    return not text.isdigit()  # a staff number may well pass for 20300131
+
+
 def evident_order(texts: Iterable[str]) -> DateOrder | None:
     """The order that a file's dates prove, by a number over 12 in one place and never the other."""
     pairs = {(int(m[1]), int(m[2])) for m in map(_EITHER_ORDER.match, texts) if m}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import webencodings
 
-from app.lists.dates import DateReader, evident_order
+from app.lists.dates import DateReader, evident_order, looks_like_date
 from app.lists.entries import Entry
 from app.lists.fields import ListError, entry_of, quoted
 from app.lists.headings import Field
@@ -34,6 +34,8 @@ def read_csv(
     table = find_table(_decode(data, encoding))
     if not table.rows:
         raise ListError("the file holds no plates")
+    if "valid_until" not in table.columns:
+        _refuse_unexplained_dates(table)
     written_dates = (table.cell(row, field) for row in table.rows for field in _DATE_FIELDS)
     dates = replace(dates, order=dates.order or evident_order(written_dates))
     entries = _entries(table, dates, cameras)
@@ -56,6 +58,18 @@ def _decode(data: bytes, encoding: str) -> str:
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS + 1:
         raise ListError(f"the file has more than {MAX_ROWS:,} rows")
     return text
+
+
+def _refuse_unexplained_dates(table: Table) -> None:
+    """They may be expiry dates, and an entry that lost its end would open the gate for ever."""
+    for column, heading in enumerate(table.headings):
+        cells = (row.cells[column] for row in table.rows if column < len(row.cells))
+        first = next(filter(None, cells), "")
+        if column not in table.columns.values() and looks_like_date(first):
+            raise ListError(
+                f"the column {quoted(heading)} holds dates: "
+                "head it valid_until or valid_from, or remove it"
+            )
 
 
 def _entries(table: Table, dates: DateReader, cameras: Collection[str]) -> list[Entry]:

@@ -8,6 +8,7 @@ from typing import Any
 import onnx
 import torch
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 from torch import Tensor, nn
 
 from models.training.neural.networks import FinderNetwork, Network
@@ -40,6 +41,7 @@ class _Examples(CalibrationDataReader):  # type: ignore[misc]
 def export(network: Network, examples: Sequence[Image], path: Path) -> None:
     """`examples` are typical inputs: they set the range of each layer's integers."""
     model = _trace(network, examples[0])
+    add_pre_process_metadata(model)  # the exporter has folded constants and inferred shapes
     with tempfile.TemporaryDirectory() as folder:
         onnx.save(model, exact := Path(folder, "exact.onnx"))
         quantize_static(

@@ -85,6 +85,7 @@ def test_columns_that_were_not_used_are_named():
         ('plate,label\nAB1,"Ann\nAB2,Bob', "row 2: a quotation mark"),
         ("plate,from,until\nAB1,2030-02-01,2030-01-01", "row 2: the entry ends before"),
         ("plate,until\nAB1,01/02/2030", "row 2: .* day or the month first"),
+        ("plate,Permit lapses\nAB1,\nAB2,3/31/2030", "'Permit lapses' holds dates"),
         ("plate,registration\nAB1,AB2", "'plate' and 'registration' mean the same"),
         ("Who,What\nAnn,AB12CDE", "no column is headed 'plate'"),
         ("Flat 1,AB12CDE\nFlat 2,XY34ZZZ", "no column is headed 'plate'"),

@@ -1,5 +1,6 @@
 """`python -m benchmarks.video DATA`: the figures of docs/capacity.md. Needs FFmpeg and MediaMTX."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from statistics import fmean
@@ -8,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from app.cli.console import print_table
 from app.evaluation.clip_rules import LabelledClip
 from app.settings.recognition import RecognitionSettings
 from benchmarks.video import capacity, files, live, reels
@@ -17,12 +17,13 @@ from pipeline.engines import EngineName
 from pipeline.labels import read_label_lines
 
 CAMERAS = {
-    (EngineName.NEURAL, False): (1, 8, 16, 24, 32, 48),
-    (EngineName.NEURAL, True): (1, 4, 8, 12),
-    (EngineName.CLASSIC, False): (1, 4, 8, 16),
-    (EngineName.CLASSIC, True): (1, 2, 4),
+    (EngineName.NEURAL, False): (1, 16, 32, 48),
+    (EngineName.NEURAL, True): (4, 12),
+    (EngineName.CLASSIC, False): (2, 8),
+    (EngineName.CLASSIC, True): (2,),
 }
-OVERLOADED_CAMERAS = 16
+STATED_CAMERAS = 16
+"""The load that the docs state. Its run plays every made pass."""
 OVERLOAD = 3
 WORK = Path(gettempdir(), "platewatch-video-benchmark")
 
@@ -40,7 +41,7 @@ def main(
     part: Annotated[list[Part] | None, typer.Option(help="Only these parts.")] = None,
     engine: Annotated[list[EngineName] | None, typer.Option(help="Only these engines.")] = None,
     cameras: Annotated[list[int] | None, typer.Option(help="Only these numbers.")] = None,
-    seconds: Annotated[float, typer.Option(help="Scored in each live run.")] = 52,
+    seconds: Annotated[float, typer.Option(help="Scored in a live run; 16 cameras run 52.")] = 12,
     work: Annotated[Path, typer.Option(help="Keeps the made clips and the live rows.")] = WORK,
     plot: Annotated[Path | None, typer.Option(help="Where to save the plot.")] = None,
 ) -> None:
@@ -54,12 +55,13 @@ def main(
         for is_full_hd in [p == Part.FULL_HD for p in parts if p in (Part.LIVE, Part.FULL_HD)]:
             made = (reels.full_hd_reels if is_full_hd else reels.traffic_reels)(data / "test")
             for count in cameras or CAMERAS[name, is_full_hd]:
-                run = live.run_live(made, count, work, name, seconds)
+                duration_s = max(seconds, made[0].duration_s * (count == STATED_CAMERAS))
+                run = live.run_live(made, count, work, name, duration_s)
                 capacity.remember(capacity.Row.of(run, work, name), work)
         if Part.OVERLOAD in parts:
             _overload(data, work, name, seconds)
     if Part.LIVE in parts or Part.FULL_HD in parts:
-        print_table(capacity.HEADINGS, [row.cells() for row in capacity.latest_rows(work)])
+        _print_table(capacity.HEADINGS, [row.cells() for row in capacity.latest_rows(work)])
     if plot:
         capacity.plot(capacity.latest_rows(work), plot)
 
@@ -80,7 +82,7 @@ def _passes(data: Path, work: Path, engine: EngineName) -> None:
     ]
     headings = ["engine", "clips", "passes", "right", "twice", "seen", "seen right", "other passes"]
     print(*total(tallies.values()).faults, sep="\n")
-    print_table(headings, rows)
+    _print_table(headings, rows)
 
 
 def _cpu(data: Path, work: Path, engine: EngineName) -> None:
@@ -93,16 +95,16 @@ def _cpu(data: Path, work: Path, engine: EngineName) -> None:
             cost = measure(reel, work, engine)
             shares = f"{cost.decoding:.1%}", f"{cost.watching:.1%}"
             rows.append([engine, scene, source, *shares, f"{cost.watching / cost.decoding:.2f}"])
-    print_table(["engine", "scene", "source", "core, decoding", "core, watching", "ratio"], rows)
+    _print_table(["engine", "scene", "source", "core, decoding", "core, watching", "ratio"], rows)
 
 
 def _overload(data: Path, work: Path, engine: EngineName, seconds: float) -> None:
     """Analysis is slowed until the workers can bear only a third of what the cameras ask."""
     made = reels.traffic_reels(data / "test")
     cost = files.cpu_cost(made[0], work, engine)
-    demand = OVERLOADED_CAMERAS * (cost.watching - cost.decoding)
+    demand = STATED_CAMERAS * (cost.watching - cost.decoding)
     slowdown = max(1, OVERLOAD * RecognitionSettings().workers / demand)
-    run = live.run_live(made, OVERLOADED_CAMERAS, work, engine, seconds, slowdown)
+    run = live.run_live(made, STATED_CAMERAS, work, engine, 2 * seconds, slowdown)
     print(f"{engine}, slowed {slowdown:.0f} times: {run.tally.right} of {run.tally.passes} right")
     print(f"{run.dropped_share:.0%} of frames dropped, 95% delay {run.tally.delay_ms(95):.0f} ms")
     size = max(1, len(run.samples) // 4)
@@ -116,7 +118,18 @@ def _overload(data: Path, work: Path, engine: EngineName, seconds: float) -> Non
         ]
         for samples in quarters
     ]
-    print_table(["until s", "worst camera's lag ms", "MB", "frames dropped"], rows)
+    _print_table(["until s", "worst camera's lag ms", "MB", "frames dropped"], rows)
+
+
+def _print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """In Markdown, for the docs."""
+    for cells in [
+        [heading[0].upper() + heading[1:] for heading in headings],
+        ["---"] * len(headings),
+        *rows,
+    ]:
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
 
 
 if __name__ == "__main__":

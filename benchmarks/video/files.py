@@ -24,7 +24,7 @@ from pipeline.recognizer import Recognizer
 from pipeline.video.passes import EventType, PassEvent
 from pipeline.video.watcher import Watcher
 
-CPU_ROUNDS = 3
+CPU_ROUNDS = 2
 
 
 @dataclass(frozen=True, slots=True)

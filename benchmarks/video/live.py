@@ -23,8 +23,10 @@ from pipeline.engines import EngineName
 from pipeline.geometry import Box
 from tests.support.server import ServeProcess
 
-LAST_EVENTS_S = 6
-"""For the last slot to end, and its passes to leave."""
+LAST_EVENTS_S = 3
+"""For the passes of the last slot to leave."""
+SAMPLE_INTERVAL_S = 2
+CPU_WINDOW_S = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +87,7 @@ def run_live(
         samples, messages = [Sample.of(service)], []
         while samples[-1].time_s < samples[0].time_s + SLOT_S + duration_s + LAST_EVENTS_S:
             with suppress(TimeoutError):
-                while (left_s := samples[-1].time_s + SLOT_S - time.time()) > 0:
+                while (left_s := samples[-1].time_s + SAMPLE_INTERVAL_S - time.time()) > 0:
                     messages.append((json.loads(websocket.recv(left_s)), time.time()))
             samples.append(Sample.of(service))
     slots = {name: _slots(feed, samples[0].time_s, duration_s) for name, feed in feeds.items()}
@@ -100,11 +102,11 @@ def live_cpu_cost(reel: Reel, folder: Path, engine: EngineName) -> CpuCost:
         with closing(connect(CameraUrl.parse(feeds["camera0"].url))) as capture:
             marks = []
             for position_s in capture:
-                if position_s >= SLOT_S + len(marks) * reel.duration_s:
+                if position_s >= SLOT_S + len(marks) * CPU_WINDOW_S:
                     marks.append((time.thread_time(), sum(process.cpu_times()[:2])))
                 if len(marks) == 2:
                     break
-    return CpuCost(*((end - start) / reel.duration_s for start, end in zip(*marks, strict=True)))
+    return CpuCost(*((end - start) / CPU_WINDOW_S for start, end in zip(*marks, strict=True)))
 
 
 def _slots(feed: Feed, start_s: float, duration_s: float) -> range:

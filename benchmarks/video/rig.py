@@ -18,7 +18,7 @@ from tests.support.server import ServeProcess, serve_process
 from tests.support.waiting import wait_until
 
 FRAMES_TIMED = 8
-SETTLING_S = 2
+SETTLING_S = 1
 
 
 @dataclass(frozen=True, slots=True)

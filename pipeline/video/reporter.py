@@ -52,10 +52,16 @@ class Reporter:
     ) -> list[PassEvent]:
         is_sure = verdict.is_sure(track, time_s, is_ending)
         is_sure &= track.evidence.confidence >= self._min_confidence
-        is_overdue = track.trail.stood_s > REJECT_STANDING_AFTER_S and not track.is_rejected
+        alike = [known for known in tracks if known.is_announced and look_alike(track, known)]
+        # One read cannot tell a look-alike from a misread.
+        is_sure &= not alike or len(track.evidence.reads) > 1
+        stood_s = track.trail.parked_s and track.trail.parked_s + track.unseen_s
+        is_overdue = (
+            not track.misses and stood_s > REJECT_STANDING_AFTER_S and not track.is_rejected
+        )
         if not (is_sure or is_ending or is_overdue):
             return []
-        if known := next((t for t in tracks if t.is_announced and is_same_vehicle(track, t)), None):
+        if known := next((known for known in alike if is_same_vehicle(track, known)), None):
             known.absorb(track)
             tracks.remove(track)
             return []

@@ -8,12 +8,8 @@ from pipeline.geometry import Box
 from pipeline.video.search import grown, union
 from pipeline.video.sighting import Sighting
 from pipeline.video.track import Track
-from pipeline.video.verdict import (
-    READABLE_WIDTH_PX,
-    STANDING_S,
-    is_clutter,
-    is_overlay,
-)
+from pipeline.video.trail import STANDING_S
+from pipeline.video.verdict import READABLE_WIDTH_PX, is_clutter, is_overlay
 
 # Intervals fall just short of a whole number of frames at 25 and at 30 a second.
 IDLE_INTERVAL_S = 0.19
@@ -41,6 +37,7 @@ class Pace:
 
 
 UNSURE_PACE = Pace(0.02, 0.3, 10)
+UNVEILING_PACE = Pace(0.11, 0.11, 0.11)
 SMALL_PACE = Pace(0.22, 0.45, 10)
 SETTLED_PACE = Pace(1.2, 1.2, 10)
 CLUTTER_PACE = Pace(0.3, 1.2, 30)
@@ -79,8 +76,7 @@ def _search_interval_s(changes: Sequence[Box], tracks: Sequence[Track]) -> float
 
 def next_look_s(track: Track) -> float:
     """When a track needs a window of its own. A lost one is left to the searches and sweeps."""
-    is_standing = track.trail.stood_s > STANDING_S
-    if is_standing and track.is_announced:
+    if track.is_announced and track.trail.parked_s and not track.is_resumed:
         return track.sought_s + STANDING_FOLLOW_INTERVAL_S
     if track.misses >= MISSES_PURSUED or track.is_resumed or track.is_rejected or is_clutter(track):
         return math.inf
@@ -114,7 +110,9 @@ def is_worth_reading(sighting: Sighting, tracks: Sequence[Track]) -> bool:
 
 def _read_interval_s(track: Track) -> float:
     """Each try at one size teaches less than the one before, so they thin out."""
-    if track.is_settled:
+    if track.is_unveiling:
+        pace = UNVEILING_PACE
+    elif track.is_settled:
         pace = SETTLED_PACE
     elif is_clutter(track):
         pace = CLUTTER_PACE

@@ -18,6 +18,7 @@ GLIMMER = 0.05
 LEGIBLE = 0.3
 SETTLED = 0.95
 """Three steps of confidence."""
+UNVEILING_S = 0.4
 NOTABLE_GROWTH = 1.2
 NOTABLY_BETTER_PICTURE = 1.5
 
@@ -33,7 +34,7 @@ class Portrait:
         """One that was read as the final text beats any that was not."""
         agrees = bool(self.read and not differences(self.read.plate.text, text))
         weight = self.read.weight if self.read else 0
-        return agrees, weight, not self.sighting.is_cut_off, self.sighting.width_px
+        return agrees, weight, not self.sighting.is_cut_off, self.sighting.score
 
 
 class Track:
@@ -60,7 +61,7 @@ class Track:
         """Looks in a row that did not find it."""
 
         self.sought_s = self.tried_s = self.grew_s = time_s
-        self.lengthened_s = -math.inf
+        self._lengthened_s = -math.inf
         self.tries_at_size = 0
         self._size_px = 0.0
 
@@ -80,17 +81,21 @@ class Track:
 
     @property
     def is_settled(self) -> bool:
-        return self.evidence.confidence >= SETTLED and self.evidence.agreeing_reads > 1
+        is_sure = self.evidence.confidence >= SETTLED and self.evidence.agreeing_reads > 1
+        return is_sure and not self.is_unveiling
+
+    @property
+    def is_unveiling(self) -> bool:
+        """Its text has just grown longer, so more of the plate may be coming into sight."""
+        return 0 <= self.tried_s - self._lengthened_s < UNVEILING_S
 
     def follow(self, sighting: Sighting) -> None:
         """Note where the plate is now."""
         if self.is_resumed:
             self.trail = Trail(sighting.box, self.last_seen_s)
-        is_whole = self._looks_whole(sighting)
         if sighting.time_s != self.trail.time_s:
-            is_partly_hidden = self.is_announced and not (is_whole or sighting.is_cut_off)
-            self.trail.add(sighting.box, sighting.time_s, is_partly_hidden)
-        if is_whole:
+            self.trail.add(sighting.box, sighting.time_s)
+        if self._looks_whole(sighting):
             self.trail.measure(sighting.box)
         self.sought_s = sighting.time_s
         self.corners, self.last_seen_s = sighting.corners, max(self.last_seen_s, sighting.time_s)
@@ -112,10 +117,10 @@ class Track:
         self.tries_at_size += 1
         if read:
             self.reads += 1
-            before = self.evidence.text
+            before, was_legible = self.evidence.text, self.evidence.confidence >= LEGIBLE
             self.evidence.add([read])
-            if is_fragment(before, self.evidence.text):
-                self.lengthened_s = sighting.time_s
+            if was_legible and is_fragment(before, self.evidence.text):
+                self._lengthened_s = sighting.time_s
         self._consider(Portrait(sighting, read))
 
     def absorb(self, other: "Track") -> None:

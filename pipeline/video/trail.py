@@ -6,6 +6,8 @@ from collections import deque
 from pipeline.geometry import Box
 from pipeline.video.passes import Direction
 
+STANDING_S = 1.0
+LEAST_STOP_S = 0.5
 MOST_PREDICTED_S = 0.5
 LEAST_TRAVEL = 0.5
 """Plate widths, below which a plate has no direction."""
@@ -27,6 +29,7 @@ class Trail:
         self._points = deque([(time_s, box)], maxlen=32)
         self._start = self._end = self._resting_place = box
         self._rest_began_s = time_s
+        self._parking = box, 0.0
         self._is_measured = False
         self.has_moved = False
 
@@ -48,15 +51,21 @@ class Trail:
         return self.time_s - self._rest_began_s
 
     @property
+    def parked_s(self) -> float:
+        """The length of a stop that it has not clearly left: a half-hidden plate seems to shift."""
+        place, duration_s = self._parking
+        return duration_s if self.box.overlap(place) > 0.5 else 0
+
+    @property
     def knows_speed(self) -> bool:
         return len(self._points) > 1
 
-    def add(self, box: Box, time_s: float, is_partly_hidden: bool) -> None:
+    def add(self, box: Box, time_s: float) -> None:
         self._points.append((time_s, box))
-        if is_partly_hidden and box.overlap(self._resting_place) > 0.3:
-            return
         if not _is_same_place(box, self._resting_place):
             self._resting_place, self._rest_began_s, self.has_moved = box, time_s, True
+        if self.stood_s >= max(LEAST_STOP_S, self.parked_s):
+            self._parking = self._resting_place, self.stood_s
 
     def measure(self, box: Box) -> None:
         """Count a box of the whole plate towards its direction. Part of one would seem to grow."""

@@ -1,24 +1,25 @@
 """When a track is sure enough to be a pass, why it is not, and when it is over."""
 
+import math
+
 import cv2
 
 from pipeline.geometry import Box, rectify
 from pipeline.video.passes import Reason
 from pipeline.video.search import LIKELY_PLATE
 from pipeline.video.sighting import Sighting
-from pipeline.video.track import GLIMMER, Track
-from pipeline.video.trail import LEAST_TRAVEL
+from pipeline.video.track import GLIMMER, SETTLED, Track
+from pipeline.video.trail import LEAST_TRAVEL, STANDING_S
 from pipeline.video.view import View
 
 # The longer a plate has gone without coming nearer, the less is gained by waiting for better.
+SURE_UNCONFIRMED = 0.98
 SURE_AT_ONCE = 0.9
 SURE_AFTER_WAITING = 0.85
 SURE_AT_LAST = 0.65
-SURE_OF_ONE_READ = 0.9
 WAITING_S = 0.5
 LAST_CHANCE_S = 2.0
 LOST_S = 1.2
-UNVEILING_S = 0.25
 
 READABLE_WIDTH_PX = 64
 LEAST_PLATE_LENGTH = 3
@@ -30,25 +31,26 @@ OVERLAY_BAND = 0.13
 LINGER_AFTER_EXIT_S = 2.0
 LINGER_S = 4.0
 LINGER_STANDING_S = (15.0, 60.0)
-STANDING_S = 1.0
 
 
 def is_sure(track: Track, time_s: float, is_ending: bool) -> bool:
-    evidence = track.evidence
-    waited_s = time_s - track.grew_s
+    return track.evidence.confidence >= _confidence_needed(track, time_s, is_ending)
+
+
+def _confidence_needed(track: Track, time_s: float, is_ending: bool) -> float:
+    evidence, waited_s = track.evidence, time_s - track.grew_s
+    has_waited, is_confirmed = waited_s > WAITING_S, evidence.agreeing_reads > 1
     if len(evidence.text) < LEAST_USUAL_LENGTH:  # more often a fragment or a sign than a plate
-        has_waited = is_ending or waited_s > WAITING_S
-        return has_waited and track.is_settled
+        return SETTLED if is_confirmed and (has_waited or is_ending) else math.inf
     if is_ending or track.unseen_s > LOST_S or (waited_s > LAST_CHANCE_S and not track.misses):
-        return evidence.confidence >= (
-            SURE_AT_LAST if len(evidence.reads) > 1 else SURE_OF_ONE_READ
-        )
-    # A text that has just grown longer may belong to a plate that is still coming into sight.
-    if evidence.agreeing_reads < 2 or 0 <= time_s - track.lengthened_s < UNVEILING_S:
-        return False
+        return SURE_AT_LAST if len(evidence.reads) > 1 else SURE_AT_ONCE
+    if track.is_unveiling:
+        return math.inf
     if evidence.width_px < READABLE_WIDTH_PX:
-        return waited_s > WAITING_S and track.is_settled
-    return evidence.confidence >= (SURE_AFTER_WAITING if waited_s > WAITING_S else SURE_AT_ONCE)
+        return SETTLED if is_confirmed and has_waited else math.inf
+    if not is_confirmed:
+        return SURE_UNCONFIRMED
+    return SURE_AFTER_WAITING if has_waited else SURE_AT_ONCE
 
 
 def objection(track: Track, view: View, is_ending: bool) -> Reason | None:
@@ -98,9 +100,9 @@ def is_over(track: Track, frame: Box | None, time_s: float) -> bool:
     """A standing plate that vanishes is probably hidden, the more so the longer it has stood."""
     if track.is_resumed:
         return track.unseen_s > LINGER_S
-    if track.trail.stood_s >= STANDING_S:
+    if track.trail.parked_s:
         least_s, most_s = LINGER_STANDING_S
-        return track.unseen_s > min(max(track.trail.stood_s, least_s), most_s)
+        return track.unseen_s > min(max(track.trail.parked_s, least_s), most_s)
     if time_s - track.last_seen_s > LINGER_STANDING_S[0]:
         return True  # the camera was away for so long that a moving vehicle has gone
     expected = track.trail.predict(time_s)

@@ -27,26 +27,23 @@ def shipped_recognizer():
 
 @dataclass
 class Meter:
-    """The real engine, with a count of the work that it is given."""
+    """The real detector, with a count of the pixels that it is given."""
 
     engine: Engine
     pixels: int = 0
-    reads: int = 0
 
     def detect(self, image):
         self.pixels += image.shape[0] * image.shape[1]
         return self.engine.detector.detect(image)
-
-    def read(self, image, corners):
-        self.reads += 1
-        return self.engine.reader.read(image, corners)
 
 
 class Camera:
     def __init__(self, view=None, resumed=(), fps=25, pixel_aspect=1, min_confidence=0.3):
         shipped = shipped_recognizer()
         self.meter = Meter(shipped.engine)
-        recognizer = Recognizer(Engine(self.meter, self.meter), shipped.decoder, min_confidence)
+        recognizer = Recognizer(
+            Engine(self.meter, shipped.engine.reader), shipped.decoder, min_confidence
+        )
         self.watcher = Watcher(recognizer, view, resumed)
         self.fps, self.pixel_aspect = fps, pixel_aspect
         self.time_s = 0

@@ -31,9 +31,9 @@ def test_seen_follows_closely_on_the_plate_coming_wholly_into_view():
 
 
 def test_stay_is_checkpointed_without_sending_the_same_pictures_again():
-    camera = Camera(fps=2).play(PARKED, 100)
+    camera = Camera(fps=2).play(PARKED, 110)
     checkpoints = camera.events(EventType.CHECKPOINT)
-    assert [round(event.pass_.last_seen_s, -1) for event in checkpoints] == [30, 60, 90]
+    assert [event.pass_.last_seen_s // 30 for event in checkpoints] == [1, 2, 3]
     assert not any(event.pictures for event in checkpoints)
 
 

@@ -1,4 +1,4 @@
-"""Work is counted in pixels searched and plates read, which no busy machine can change."""
+"""Work is counted in frames taken, pixels searched and reads, which no busy machine can change."""
 
 import cv2
 import numpy as np
@@ -19,13 +19,13 @@ def test_empty_scene_with_sensor_noise_is_only_swept_now_and_then():
 def test_parked_car_is_seldom_read():
     camera = Camera().play(noisy(Scene([parked(PLATE)]).frame), 40)
     assert camera.story == [f"seen {PLATE}"]
-    assert camera.meter.reads < 10
+    assert camera.watcher.open_passes()[0].reads < 10
 
 
 def test_drive_by_is_read_in_few_of_its_frames():
     camera = Camera().play(Scene([drive_by(PLATE)]).frame, 4).finish()
     assert camera.story == one_pass()
-    assert camera.meter.reads < 12
+    assert camera.passes[0].reads < 12
     assert camera.meter.pixels < 20 * FRAME_PX
 
 

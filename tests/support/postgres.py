@@ -53,6 +53,12 @@ class PostgresServer:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def emptied_database(self):
+        """Much quicker than a new one, for a test that has the server to itself."""
+        with self._connect() as connection:
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        return self.url("postgres")
+
     def start(self):
         options = [
             f"--port={self.port}",

@@ -18,7 +18,7 @@ def postgres():
 def settings(request, tmp_path):
     if request.param == "sqlite":
         return StorageSettings(data_dir=tmp_path / "data")
-    return StorageSettings(database=request.getfixturevalue("postgres").new_database())
+    return StorageSettings(database=request.getfixturevalue("postgres").emptied_database())
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.services
 
 @pytest.fixture
 def stores(postgres):
-    settings = StorageSettings(database=postgres.new_database())
+    settings = StorageSettings(database=postgres.emptied_database())
     with ExitStack() as stack:
         # Opened one by one: Alembic can't migrate on two threads of one process.
         yield [stack.enter_context(Store(settings)) for _ in range(3)]

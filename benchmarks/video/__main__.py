@@ -17,10 +17,10 @@ from pipeline.engines import EngineName
 from pipeline.labels import read_label_lines
 
 CAMERAS = {
-    (EngineName.NEURAL, False): (1, 16, 32, 48),
-    (EngineName.NEURAL, True): (4, 12),
+    (EngineName.NEURAL, False): (1, 16, 24, 32),
+    (EngineName.NEURAL, True): (4, 8),
     (EngineName.CLASSIC, False): (2, 8),
-    (EngineName.CLASSIC, True): (2,),
+    (EngineName.CLASSIC, True): (4,),
 }
 STATED_CAMERAS = 16
 """The load that the docs state. Its run plays every made pass."""

@@ -67,7 +67,9 @@ def plot(rows: list[Row], path: Path) -> None:
     from matplotlib.figure import Figure
 
     panels = {
-        "Passes read, % of those read from files": lambda r: 100 * r.right / r.right_from_files,
+        "Passes read, % of those read from files": lambda r: (
+            100 * r.right / max(r.right_from_files, 1)
+        ),
         "Delay to seen, 95th percentile, ms": lambda row: row.slow_ms,
         "CPU, cores": lambda row: row.cores,
         "Memory, MB": lambda row: row.memory_mb,

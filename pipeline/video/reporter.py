@@ -79,10 +79,10 @@ class Reporter:
         is_glimpse = not track.trail.knows_speed and track.evidence.confidence < 0.1
         if track.is_rejected or is_glimpse or not track.portrait or verdict.is_clutter(track):
             return
-        best, evidence = track.portrait.sighting, track.evidence
+        best, evidence = track.portrait, track.evidence
         reason = objection or verdict.shortcoming(track, best)
         guess = evidence.text or None, evidence.confidence
-        rejection = Rejection(reason, best.time_s, *guess, best.width_px, best.plate_picture())
+        rejection = Rejection(reason, best.time_s, *guess, best.width_px, best.plate)
         # Both are replaced, not changed, since other threads read them.
         self.rejections = (rejection, *self.rejections[: REJECTIONS_KEPT - 1])
         self.rejection_counts = self.rejection_counts + Counter([reason])

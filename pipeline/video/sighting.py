@@ -5,7 +5,6 @@ from typing import Self
 
 from pipeline.engine import Detection
 from pipeline.geometry import Box, Corners, Image, side_lengths
-from pipeline.video.search import crop, grown
 from pipeline.video.view import Point
 
 EDGE_MARGIN_PX = 2
@@ -45,7 +44,3 @@ class Sighting:
         beside = min(self.box.x, width - self.box.right)
         above_or_below = min(self.box.y, height - self.box.bottom)
         return beside < margin or above_or_below < EDGE_MARGIN_PX
-
-    def plate_picture(self) -> Image:
-        margin = self.height_px / 3
-        return crop(self.frame, grown(self.box, margin, margin)).copy()

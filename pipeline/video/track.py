@@ -1,7 +1,6 @@
 """All that is known of one plate in view."""
 
 import math
-from dataclasses import dataclass
 from typing import Self
 from uuid import UUID, uuid4
 
@@ -10,6 +9,7 @@ from pipeline.geometry import Box, Corners
 from pipeline.plate import Plate
 from pipeline.video.evidence import AMPLE_WIDTH_PX, Evidence, Read
 from pipeline.video.passes import Direction, Pass, Pictures
+from pipeline.video.portrait import Portrait
 from pipeline.video.sighting import Sighting
 from pipeline.video.texts import differences, is_fragment
 from pipeline.video.trail import Trail
@@ -21,20 +21,6 @@ SETTLED = 0.95
 UNVEILING_S = 0.4
 NOTABLE_GROWTH = 1.2
 NOTABLY_BETTER_PICTURE = 1.5
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Portrait:
-    """The sighting that shows a plate best."""
-
-    sighting: Sighting
-    read: Read | None
-
-    def merit(self, text: str) -> tuple[bool, float, bool, float]:
-        """One that was read as the final text beats any that was not."""
-        agrees = bool(self.read and not differences(self.read.plate.text, text))
-        weight = self.read.weight if self.read else 0
-        return agrees, weight, not self.sighting.is_cut_off, self.sighting.score
 
 
 class Track:
@@ -121,7 +107,8 @@ class Track:
             self.evidence.add([read])
             if was_legible and is_fragment(before, self.evidence.text):
                 self._lengthened_s = sighting.time_s
-        self._consider(Portrait(sighting, read))
+        may_be_shown = read and max(read.plate.confidence, self.evidence.confidence) >= GLIMMER
+        self._consider(Portrait.of(sighting, read, keep_frame=bool(may_be_shown)))
 
     def absorb(self, other: "Track") -> None:
         """Take over a track that turned out to be of the same vehicle."""
@@ -140,17 +127,11 @@ class Track:
 
     def take_pictures(self) -> Pictures | None:
         """Its pictures, unless those taken before are about as good."""
-        portrait, before = self.portrait, self._pictured
-        if not portrait or not portrait.read:
+        best = self.portrait
+        if not best or not best.read or best.frame is None or not self._is_better(best.read):
             return None
-        if before:
-            is_outdated = differences(before.plate.text, self.evidence.text) > differences(
-                portrait.read.plate.text, self.evidence.text
-            )
-            if not is_outdated and portrait.read.weight < NOTABLY_BETTER_PICTURE * before.weight:
-                return None
-        self._pictured, self._pictured_corners = portrait.read, portrait.sighting.corners
-        return Pictures(portrait.sighting.plate_picture(), portrait.sighting.frame)
+        self._pictured, self._pictured_corners = best.read, best.read.plate.corners
+        return Pictures(best.plate, best.frame)
 
     def plate_at(self, time_s: float) -> Plate:
         expected, last = self.trail.predict(time_s), self.trail.box
@@ -163,6 +144,13 @@ class Track:
         times = self.first_seen_s, self.last_seen_s
         return Pass(self.id, plate, *times, self.reads, direction, tuple(self.zones))
 
+    def _is_better(self, read: Read) -> bool:
+        if not (before := self._pictured):
+            return True
+        text = self.evidence.text
+        is_outdated = differences(before.plate.text, text) > differences(read.plate.text, text)
+        return is_outdated or read.weight >= NOTABLY_BETTER_PICTURE * before.weight
+
     def _looks_whole(self, sighting: Sighting) -> bool:
         """Whether it has the shape that the plate had when it read best."""
         if sighting.is_cut_off or self.evidence.confidence < LEGIBLE:
@@ -171,7 +159,8 @@ class Track:
 
     def _consider(self, portrait: Portrait) -> None:
         text = self.evidence.text
-        if portrait.read and portrait.read not in self.evidence.reads and self.portrait:
+        is_discarded = portrait.read and portrait.read not in self.evidence.reads
+        if is_discarded and self.portrait and self.portrait.frame is not None:
             return
         if not self.portrait or portrait.merit(text) > self.portrait.merit(text):
             self.portrait = portrait

@@ -2,12 +2,10 @@
 
 import math
 
-import cv2
-
-from pipeline.geometry import Box, rectify
+from pipeline.geometry import Box
 from pipeline.video.passes import Reason
+from pipeline.video.portrait import Portrait
 from pipeline.video.search import LIKELY_PLATE
-from pipeline.video.sighting import Sighting
 from pipeline.video.track import GLIMMER, SETTLED, Track
 from pipeline.video.trail import LEAST_TRAVEL, STANDING_S
 from pipeline.video.view import View
@@ -25,6 +23,7 @@ READABLE_WIDTH_PX = 64
 LEAST_PLATE_LENGTH = 3
 LEAST_USUAL_LENGTH = 5
 LEAST_SHARPNESS = 0.3
+LEVEL_SLOPE = 0.04
 OVERLAY_BAND = 0.13
 """The share of the height, at the top and the bottom, in which cameras print their captions."""
 
@@ -71,27 +70,25 @@ def is_overlay(track: Track) -> bool:
     """A caption never moves, is dead level, and hugs the top or the bottom of the picture."""
     if track.trail.has_moved or not track.portrait:
         return False
-    sighting = track.portrait.sighting
-    top_left, top_right, bottom_right, bottom_left = sighting.corners[:, 1].tolist()
-    slope = (top_right + bottom_right - top_left - bottom_left) / max(2 * sighting.width_px, 1)
-    return abs(slope) < 0.04 and abs(sighting.place[1] - 0.5) > 0.5 - OVERLAY_BAND
+    is_in_band = abs(track.portrait.place[1] - 0.5) > 0.5 - OVERLAY_BAND
+    return is_in_band and abs(track.portrait.slope) < LEVEL_SLOPE
 
 
 def is_clutter(track: Track) -> bool:
     """Whether it is probably no plate at all."""
     if len(track.evidence.text) >= LEAST_PLATE_LENGTH and track.evidence.confidence >= GLIMMER:
         return False
-    score = track.portrait.sighting.score if track.portrait else 0
+    score = track.portrait.score if track.portrait else 0
     return score < LIKELY_PLATE
 
 
-def shortcoming(track: Track, best: Sighting) -> Reason:
+def shortcoming(track: Track, best: Portrait) -> Reason:
     """Why a plate could not be read for sure."""
     if best.is_cut_off:
         return Reason.CUT_OFF
     if best.width_px < READABLE_WIDTH_PX:
         return Reason.TOO_SMALL
-    if _sharpness(best) < LEAST_SHARPNESS:
+    if best.sharpness < LEAST_SHARPNESS:
         return Reason.BLURRED
     return Reason.TOO_BRIEF if track.reads == 1 else Reason.UNSURE
 
@@ -108,10 +105,3 @@ def is_over(track: Track, frame: Box | None, time_s: float) -> bool:
     expected = track.trail.predict(time_s)
     has_exited = frame is not None and expected.shared_area(frame) < 0.9 * expected.area
     return track.unseen_s > (LINGER_AFTER_EXIT_S if has_exited else LINGER_S)
-
-
-def _sharpness(sighting: Sighting) -> float:
-    """How steep the strokes' edges are across the plate, for its contrast."""
-    plate = rectify(sighting.frame, sighting.corners, (96, 24))
-    grey = cv2.cvtColor(plate[5:-5, 8:-8], cv2.COLOR_BGR2GRAY)
-    return float(cv2.absdiff(grey[:, 1:], grey[:, :-1]).mean() / (grey.std() + 5))

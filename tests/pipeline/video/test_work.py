@@ -1,10 +1,12 @@
 """Work is counted in frames taken, pixels searched and reads, which no busy machine can change."""
 
+import weakref
+
 import cv2
 import numpy as np
 
 from models.training.traffic import Scene, Vehicle, drive_by, parked, still
-from tests.pipeline.video.camera import EMPTY, PLATE, Camera, noisy, one_pass
+from tests.pipeline.video.camera import EMPTY, PLATE, Camera, noisy, one_pass, shifted
 
 FRAME_PX = 720 * 576
 
@@ -27,6 +29,19 @@ def test_drive_by_is_read_in_few_of_its_frames():
     assert camera.story == one_pass()
     assert camera.passes[0].reads < 12
     assert camera.meter.pixels < 20 * FRAME_PX
+
+
+def test_clutter_keeps_no_frames_alive():
+    smudged = cv2.blur(still(PLATE), (19, 3))
+    frames = []
+
+    def drifting(time_s):
+        frames.append(weakref.ref(image := shifted(smudged, -150 * time_s)))
+        return image
+
+    camera = Camera().play(drifting, 2)
+    assert camera.story == []
+    assert sum(frame() is not None for frame in frames) <= 1
 
 
 def test_creeping_car_is_not_lost():

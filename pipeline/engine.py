@@ -48,3 +48,5 @@ class Reader(Protocol):
 class Engine:
     detector: Detector
     reader: Reader
+    rereads: bool = False
+    """Whether a doubtful plate in a still is worth reading again through other outlines."""

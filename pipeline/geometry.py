@@ -77,6 +77,13 @@ def side_lengths(corners: Corners) -> tuple[float, float]:
     return (top + bottom) / 2, (left + right) / 2
 
 
+def part_of(corners: Corners, left: float, top: float, right: float, bottom: float) -> Corners:
+    """A rectangle in a quadrilateral's own plane, whose sides are at 0 and 1."""
+    to_scene = cv2.getPerspectiveTransform(Box(0, 0, 1, 1).corners, corners.astype(np.float32))
+    part = Box(left, top, right - left, bottom - top).corners
+    return cv2.perspectiveTransform(part[None], to_scene).reshape(4, 2)
+
+
 def view_to_image(
     corners: Corners, size: tuple[int, int], margin: tuple[float, float] = (0, 0)
 ) -> Floats:

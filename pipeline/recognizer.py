@@ -1,14 +1,18 @@
 """From a picture to its plates, whichever engine runs."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from pipeline.engine import Engine
+from pipeline.engine import Engine, Reading
 from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box, Corners, Image
+from pipeline.geometry import Box, Corners, Image, part_of
 from pipeline.plate import Plate
 
 MIN_CONFIDENCE = 0.3
+SURE_CONFIDENCE = 0.97
+"""No other outline of a plate that read so well is worth reading."""
+DOUBTFUL = (0.15, 0.75)
+OTHER_OUTLINES = ((-0.03, -0.07, 1.03, 1.07), (0, 0.06, 1, 0.94))
 SAME_PLATE_OVERLAP = 0.5
 LEAST_SHARE_OF_CROP = 0.25
 
@@ -35,14 +39,37 @@ class Recognizer:
 
     def read(self, image: Image, corners: Corners) -> Plate | None:
         """The plate within `corners`, however doubtful."""
-        candidates = self.decoder.decode(self.engine.reader.read(image, corners))
+        return self._decoded(corners, self.engine.reader.read(image, corners))
+
+    def _study(self, image: Image, corners: Corners) -> Plate | None:
+        """A still has no next frame, so a doubtful plate is read looser and tighter too."""
+        read = self.engine.reader.read
+        readings = read(image, corners)
+        plate = self._decoded(corners, readings)
+        if not (self.engine.rereads and plate and DOUBTFUL[0] < plate.confidence < DOUBTFUL[1]):
+            return plate
+        readings += [r for part in OTHER_OUTLINES for r in read(image, part_of(corners, *part))]
+        share = 1 / (1 + len(OTHER_OUTLINES))
+        return self._decoded(
+            corners, [replace(r, likelihood=r.likelihood * share) for r in readings]
+        )
+
+    def _decoded(self, corners: Corners, readings: list[Reading]) -> Plate | None:
+        candidates = self.decoder.decode(readings)
         return Plate(corners, candidates) if candidates else None
 
     def _best_reads(self, image: Image, outlines: Iterable[Corners]) -> list[Plate]:
-        reads = [plate for corners in outlines if (plate := self.read(image, corners))]
+        reads: list[Plate] = []
+        for corners in outlines:
+            sure = [plate for plate in reads if plate.confidence >= SURE_CONFIDENCE]
+            if not _overlaps(Box.around(corners), sure) and (read := self._study(image, corners)):
+                reads.append(read)
         kept: list[Plate] = []
         for plate in sorted(reads, key=lambda read: -read.confidence):
-            repeated = any(plate.box.overlap(other.box) > SAME_PLATE_OVERLAP for other in kept)
-            if plate.confidence >= self.min_confidence and not repeated:
+            if plate.confidence >= self.min_confidence and not _overlaps(plate.box, kept):
                 kept.append(plate)
         return kept
+
+
+def _overlaps(box: Box, plates: Iterable[Plate]) -> bool:
+    return any(box.overlap(plate.box) > SAME_PLATE_OVERLAP for plate in plates)

@@ -18,6 +18,7 @@ MAX_WEIGHT_WITH_REGION = 60
 MAX_WEIGHT_WITHOUT_REGION = 8
 MAX_CANDIDATES = 5
 LEAST_CANDIDATE_SHARE = 0.002
+LONGEST_UNIFORM_TEXT = 8
 SHAPES_TRIED = 3
 SECOND_GUESSES_TRIED = 3
 
@@ -51,7 +52,8 @@ class Decoder:
         scale = min(1.0, sum(reading.likelihood for reading in readings)) / total
         best, *others = sorted(evidence.values(), key=lambda text: -text.total)[:MAX_CANDIDATES]
         likely = [text for text in others if text.total >= LEAST_CANDIDATE_SHARE * total]
-        return tuple(text.candidate(scale) for text in [best, *likely])
+        candidates = tuple(text.candidate(scale) for text in [best, *likely])
+        return () if _is_other_lettering(candidates[0]) else candidates
 
     def _weigh(self, reading: Reading, evidence: dict[str, _Evidence]) -> float:
         """Add a reading's likeliest texts to `evidence`, and return the weight of all its texts."""
@@ -76,6 +78,12 @@ class Decoder:
                 counted.add(key)
                 _credit(evidence[key], shares, prior)
         return float(shape_weights.sum())
+
+
+def _is_other_lettering(best: Candidate) -> bool:
+    """So long a run of only digits, or only letters, is a phone number or a name."""
+    is_uniform = best.text.isdigit() or best.text.isalpha()
+    return is_uniform and len(best.text) > LONGEST_UNIFORM_TEXT and best.region is None
 
 
 @cache

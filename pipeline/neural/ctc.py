@@ -4,7 +4,6 @@ A step holds a distribution over the alphabet and, last, the blank. A beam searc
 texts. Those that differ only in a character or two become one reading.
 """
 
-import heapq
 from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter, ne
@@ -17,7 +16,9 @@ from pipeline.geometry import Floats
 
 BLANK = len(ALPHABET)
 FAINTEST_CHANCE = 0.001
-BEAM_WIDTH = 24
+MOST_CHOICES = 5
+BEAM_WIDTH = 12
+LEAST_CHANCE_OF_WHOLE = 0.03
 MOST_READINGS = 4
 MOST_SUBSTITUTIONS = 3
 LEAST_LIKELIHOOD = 0.003
@@ -29,6 +30,8 @@ Beam = dict[tuple[Text, int], float]
 
 
 def readings_of(steps: Floats, chance_of_whole: float) -> list[Reading]:
+    if chance_of_whole < LEAST_CHANCE_OF_WHOLE:
+        return []
     readings = [_reading(family, chance_of_whole) for family in _families(_likely_texts(steps))]
     return sorted(readings, key=lambda reading: -reading.likelihood)
 
@@ -54,21 +57,22 @@ def _choices_by_step(steps: Floats) -> Iterator[Choices]:
     for choices in by_step:
         is_blank = len(choices) == 1 and choices[0][0] == BLANK
         if not (is_blank and was_blank):
-            yield choices
+            yield sorted(choices, key=itemgetter(1), reverse=True)[:MOST_CHOICES]
         was_blank = is_blank
 
 
 def _extended(beam: Beam, choices: Choices) -> Beam:
     extended: Beam = defaultdict(float)
-    least = max(beam.values()) * max(map(itemgetter(1), choices)) * FAINTEST_CHANCE
+    least = max(beam.values()) * choices[0][1] * FAINTEST_CHANCE
     for (text, last), so_far in beam.items():
         for symbol, chance in choices:
-            if so_far * chance >= least:
-                is_new = symbol not in (BLANK, last)
-                extended[(*text, symbol) if is_new else text, symbol] += so_far * chance
+            if so_far * chance < least:
+                break
+            is_new = symbol not in (BLANK, last)
+            extended[(*text, symbol) if is_new else text, symbol] += so_far * chance
     if len(extended) <= BEAM_WIDTH:
         return extended
-    return dict(heapq.nlargest(BEAM_WIDTH, extended.items(), key=itemgetter(1)))
+    return dict(sorted(extended.items(), key=itemgetter(1), reverse=True)[:BEAM_WIDTH])
 
 
 def _families(texts: list[tuple[Text, float]]) -> list[dict[Text, float]]:

@@ -13,7 +13,7 @@ from pipeline.neural.inputs import REFINER_VIEW
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-LEAST_SCORE = 0.2
+LEAST_SCORE = 0.3
 SAME_PLATE_IOU = 0.5
 
 
@@ -33,7 +33,7 @@ class NeuralDetector:
 
     def _refine(self, image: Image, rough: Detection) -> Detection:
         corners, chance = self._look(image, rough.corners)
-        if chance * rough.score >= LEAST_SCORE / 4:
+        if chance * rough.score >= LEAST_SCORE / 2:
             # The first look straightens the plate, so that the second can be exact.
             corners, chance = self._look(image, corners)
         return Detection(corners, chance * rough.score)

@@ -14,4 +14,4 @@ def load_neural_engine(model_dir: Path | None = None, provider: str = CPU_PROVID
         load_network(model_path(f"neural/{name}.onnx", model_dir), provider)
         for name in ("finder", "refiner", "reader")
     )
-    return Engine(NeuralDetector(Finder(finder), refiner), NeuralReader(reader))
+    return Engine(NeuralDetector(Finder(finder), refiner), NeuralReader(reader), rereads=True)

@@ -8,17 +8,20 @@ import cv2
 import numpy as np
 
 from pipeline.engine import Detection
-from pipeline.geometry import Box, Image
+from pipeline.geometry import Box, Floats, Image
 from pipeline.neural.inputs import CELL_PX, PAD_TO_PX
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-FIRST_SCALE = 0.6
+FIRST_SCALE = 0.5
 LEVEL_STEP = 4
 WIDEST_PLATE_PX = 140
 """At one level. Wider plates are left to the next, smaller one."""
-LEAST_SCORE = 0.2
+LEAST_SCORE = 0.3
+LARGEST_BAND_PX = 3_200_000
+"""ONNX Runtime keeps the memory of its largest input, so more than a 4K frame goes in bands."""
+BAND_OVERLAP_PX = 2 * PAD_TO_PX
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +36,7 @@ class Finder:
         height, width = level.shape[:2]
         below, beside = -height % PAD_TO_PX, -width % PAD_TO_PX
         padded = cv2.copyMakeBorder(level, 0, below, 0, beside, cv2.BORDER_REPLICATE)
-        scores, boxes = (output[0] for output in self.network.run(None, {"image": padded[None]}))
+        scores, boxes = self._cells(padded)
         is_peak = (scores >= LEAST_SCORE) & (scores == cv2.dilate(scores, np.ones((3, 3))))
         to_image = np.array([image.shape[1] / width, image.shape[0] / height], np.float32)
         for row, column in np.argwhere(is_peak).tolist():
@@ -41,6 +44,18 @@ class Finder:
             size = np.exp(boxes[2:, row, column]) * CELL_PX
             box = Box(*(centre - size / 2), *size)
             yield Detection(box.corners * to_image, float(scores[row, column]))
+
+    def _cells(self, level: Image) -> tuple[Floats, Floats]:
+        step = max(1, LARGEST_BAND_PX // level.shape[1] // PAD_TO_PX) * PAD_TO_PX
+        scores, boxes = [], []
+        for top in range(0, len(level), step):
+            above = min(top, BAND_OVERLAP_PX)
+            band = level[None, top - above : top + step + BAND_OVERLAP_PX]
+            band_scores, band_boxes = self.network.run(None, {"image": band})
+            own_rows = slice(above // CELL_PX, (above + step) // CELL_PX)
+            scores.append(band_scores[0, own_rows])
+            boxes.append(band_boxes[0, :, own_rows])
+        return np.concatenate(scores), np.concatenate(boxes, axis=1)
 
 
 def _pyramid(image: Image) -> Iterator[Image]:

@@ -13,10 +13,10 @@ from models.training.neural.studio import Studio, repeat_edges
 from models.training.synthesis.camera import degrade
 from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
 from models.training.synthesis.mounting import mount, paintwork
-from models.training.synthesis.placing import bowed, part_of, paste, random_pose
+from models.training.synthesis.placing import bowed, paste, random_pose
 from pipeline.alphabet import INDEX
 from pipeline.formats.pattern import MAX_CHARACTERS
-from pipeline.geometry import Box, Corners, Image, side_lengths
+from pipeline.geometry import Box, Corners, Image, part_of, side_lengths
 
 SIZE = (192, 128)
 CENTRE = (SIZE[0] / 2, SIZE[1] / 2)

@@ -53,12 +53,5 @@ def bowed(scene: Image, corners: Corners, sag_px: float) -> Image:
     return cv2.remap(scene, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def part_of(corners: Corners, left: float, top: float, right: float, bottom: float) -> Corners:
-    """A rectangle in a quadrilateral's own plane, whose sides are at 0 and 1."""
-    to_scene = cv2.getPerspectiveTransform(Box(0, 0, 1, 1).corners, corners.astype(np.float32))
-    part = Box(left, top, right - left, bottom - top).corners
-    return cv2.perspectiveTransform(part[None], to_scene).reshape(4, 2)
-
-
 def _turn(pitch: float, yaw: float, roll: float) -> Corners:
     return cv2.Rodrigues(np.array([pitch, yaw, roll], float))[0]

@@ -47,6 +47,11 @@ def test_letters_of_a_learnt_alphabet_are_read():
     assert Decoder().decode([reading("12Ж345", alphabet=ALPHABET + "Ж")])[0].text == "12Ж345"
 
 
+def test_a_phone_number_is_no_plate_unless_a_format_says_so():
+    assert Decoder().decode([reading("5550104477")]) == ()
+    assert Decoder(["x"], {"x": ["#{10}"]}).decode([reading("5550104477")])[0].text == "5550104477"
+
+
 def test_no_reading_gives_no_candidate():
     assert Decoder().decode([]) == ()
 

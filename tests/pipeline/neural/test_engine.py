@@ -76,6 +76,13 @@ def test_a_photo_that_is_only_the_plate_is_read(region, text, scale):
     assert [plate.text for plate in recognizer().recognize_crop(photo)] == [text]
 
 
+def test_a_plate_where_two_bands_of_a_huge_photo_meet_is_read_once():
+    scene, corners = scene_with(plate_picture("AB12CDE"), size=(6000, 4000), at=(0.5, 0.36))
+    (plate,) = recognizer().recognize(scene)
+    assert plate.text == "AB12CDE"
+    assert np.abs(plate.corners - corners).max() < 6
+
+
 def test_every_plate_in_a_car_park_is_read():
     numbers = [f"{a}{b}{n}CDE" for a in "AKR" for b in "BNX" for n in (24, 57, 68, 93)]
     bays = [scene_with(plate_picture(text), 120, size=(240, 160))[0] for text in numbers]

@@ -14,11 +14,11 @@ from pipeline.neural.inputs import CELL_PX, PAD_TO_PX
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-FIRST_SCALE = 0.5
+FIRST_SCALE = 0.6
 LEVEL_STEP = 4
 WIDEST_PLATE_PX = 140
 """At one level. Wider plates are left to the next, smaller one."""
-LEAST_SCORE = 0.3
+LEAST_SCORE = 0.22
 LARGEST_BAND_PX = 3_200_000
 """ONNX Runtime keeps the memory of its largest input, so more than a 4K frame goes in bands."""
 BAND_OVERLAP_PX = 2 * PAD_TO_PX

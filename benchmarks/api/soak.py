@@ -99,11 +99,13 @@ def _browse(server: ServeProcess) -> None:
 
 def _read_on(server: ServeProcess, seq: int, until_s: float) -> int:
     """One subscriber resumes in every round, and must get each event once."""
+    newest = server.get("/v1/plates", limit=1)["seq"]
     with server.subscribe(f"after={seq}", max_queue=None) as socket, suppress(TimeoutError):
-        while True:
-            event = receive(socket, max(0.05, until_s - time.monotonic()))
+        while seq < newest or time.monotonic() < until_s:
+            event = receive(socket) if seq < newest else receive(socket, until_s - time.monotonic())
             seq += 1
             assert event["seq"] == seq, event
+    assert seq >= newest
     return seq
 
 

@@ -47,6 +47,7 @@ def evidence(layout: Layout, outline: Corners) -> Floats:
             min(math.log(height / 16 + 1e-3), 0),
             min(width / max(outline_width, 1), 0.8),
             len(layout.lines) - 1,
+            _off_centre(layout, outline),
             *_left_over(main),
         ]
     )
@@ -62,6 +63,13 @@ def may_be_cut_off(layout: Layout, outline: Corners, picture: Box) -> bool:
     touches_edge = min(plate.x, picture.right - plate.right) < height / 4
     room = min(text.x, picture.right - text.right) / height
     return room < (WIDEST_GAP if touches_edge else WIDEST_CHARACTER)
+
+
+def _off_centre(layout: Layout, outline: Corners) -> float:
+    """Text high or low on its plate is a sign of a missed row."""
+    text = Box.around(np.vstack([line.corners for line in layout.lines]))
+    plate = Box.around(outline)
+    return min(abs(text.centre[1] - plate.centre[1]) / max(plate.height, 1), 0.4)
 
 
 def _left_over(line: Line) -> tuple[float, float, float]:

@@ -35,12 +35,10 @@ class Band:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Strip:
+class Strip(Band):
     """A band seen head on, in `TEXT_ROWS`."""
 
     grey: Image
-    corners: Corners
-    dark_ink: bool
 
     @property
     def to_image(self) -> Floats:
@@ -77,7 +75,7 @@ def cut_strip(image: Image, corners: Corners, dark_ink: bool) -> Strip:
     columns = int(USUAL_WIDTH * (width / max(height, 1) / USUAL_ASPECT) ** 0.6)
     columns = min(max(columns, STRIP_WIDTHS[0]), STRIP_WIDTHS[1])
     grey = to_grey(rectify(image, corners, (columns, STRIP_HEIGHT), _STRIP_MARGIN))
-    return Strip(grey if dark_ink else 255 - grey, corners, dark_ink)
+    return Strip(corners, dark_ink, grey if dark_ink else 255 - grey)
 
 
 def transform(points: Floats, homography: Floats) -> Floats:

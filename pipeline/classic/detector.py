@@ -22,7 +22,7 @@ SHORTLIST = 16
 USUAL_PIXELS = 720 * 576
 SAME_REGION_IOU = 0.6
 SAME_PLATE_IOU = 0.25
-LEAST_SCORE = -0.25
+LEAST_SCORE = -0.15
 LEAST_BEST_SCORE = -0.7
 """A frame's best region gets the benefit of the doubt: reading it is cheap."""
 LEAST_SIDE_PX = 8

@@ -1,6 +1,9 @@
 """Chooses among the cuts: the best few ways to divide a row into characters."""
 
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -10,9 +13,15 @@ from pipeline.formats.pattern import MAX_CHARACTERS
 
 LEAST_ODDS = -5
 BEAM = 6
+BEAM_DEPTH = 7
+"""No format outweighs log odds of more than this."""
 MOST_OVERLAP_PX = 1
 FREE_GAP_PX = 0.7 * TEXT_HEIGHT
+WIDEST_GAP_PX = 3 * TEXT_HEIGHT
 GAP_COST_A_PX = 3 / TEXT_HEIGHT
+
+_Path = tuple[float, tuple[int, ...], tuple[int, ...]]
+"""A score, the likeliest class of each piece, and the pieces. Tuples, for speed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,20 +35,33 @@ def best_divisions(row: Row) -> list[Division]:
     """A beam search from the left. Of the divisions that spell the same text, the best stays."""
     likely = np.flatnonzero(row.odds > LEAST_ODDS).tolist()
     spans, odds, names = row.spans.tolist(), row.odds.tolist(), row.chances.argmax(axis=1).tolist()
-    beams: dict[int, dict[tuple[int, ...], tuple[float, tuple[int, ...]]]] = {}
-    for piece in likely:
-        left, right = spans[piece]
-        options = [(0.0, (), ())] + [
-            (score - GAP_COST_A_PX * max(0, left - end - FREE_GAP_PX), text, pieces)
-            for end, beam in beams.items()
-            if left - 3 * TEXT_HEIGHT < end <= left + MOST_OVERLAP_PX
-            for text, (score, pieces) in beam.items()
-            if len(pieces) < MAX_CHARACTERS
-        ]
-        beam = beams.setdefault(right, {})
-        for score, text, pieces in sorted(options, reverse=True)[:BEAM]:
-            longer, entry = (*text, names[piece]), (score + odds[piece], (*pieces, piece))
-            beam[longer] = max(beam.get(longer, entry), entry)
-    ranked = sorted((entry, text) for beam in beams.values() for text, entry in beam.items())
-    best = sorted({text: entry for entry, text in ranked}.values(), reverse=True)
-    return [Division(*entry) for entry in best[:BEAM]]
+    beams: dict[int, list[_Path]] = {}
+    for left, pieces in itertools.groupby(likely, key=lambda piece: spans[piece][0]):
+        openings = _best(_reaching(left, beams))
+        for piece in pieces:
+            beams.setdefault(spans[piece][1], []).extend(
+                (score + odds[piece], (*text, names[piece]), (*taken, piece))
+                for score, text, taken in openings
+            )
+    return [Division(score, taken) for score, _, taken in _best(itertools.chain(*beams.values()))]
+
+
+def _reaching(left: int, beams: dict[int, list[_Path]]) -> Iterator[_Path]:
+    """The paths that a piece may continue. `beams` holds them by where they end."""
+    yield 0, (), ()
+    for end, paths in beams.items():
+        if -MOST_OVERLAP_PX <= left - end < WIDEST_GAP_PX:
+            cost = GAP_COST_A_PX * max(0, left - end - FREE_GAP_PX)
+            for score, text, taken in paths:
+                if len(text) < MAX_CHARACTERS:
+                    yield score - cost, text, taken
+
+
+def _best(paths: Iterable[_Path]) -> list[_Path]:
+    ranked = sorted(paths, key=itemgetter(0), reverse=True)
+    by_text: dict[tuple[int, ...], _Path] = {}
+    for path in ranked:
+        if len(by_text) == BEAM or path[0] < ranked[0][0] - BEAM_DEPTH:
+            break
+        by_text.setdefault(path[1], path)
+    return list(by_text.values())

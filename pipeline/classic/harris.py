@@ -1,10 +1,13 @@
 """The Harris corner response: high where strokes run in several directions, as in text."""
 
 import cv2
+import numpy as np
 
 from pipeline.geometry import Floats, Image
 
 EDGE_PENALTY = 0.04
+PRODUCT_SCALE = 32
+"""Divided by this, the product of two Sobel gradients fits in 16 bits."""
 
 
 def harris_response(grey: Image, window_px: int = 7, stride: int = 1) -> Floats:
@@ -12,14 +15,19 @@ def harris_response(grey: Image, window_px: int = 7, stride: int = 1) -> Floats:
 
     OpenCV's `cornerHarris` uses a box window and has no stride.
     """
-    dx, dy = (gradient.astype("float32") for gradient in cv2.spatialGradient(grey))
-    xx, yy, xy = (_windowed(a * b, window_px, stride) for a, b in [(dx, dx), (dy, dy), (dx, dy)])
-    response: Floats = xx * yy - xy * xy - EDGE_PENALTY * (xx + yy) ** 2
+    # One large block: after several small ones glibc returns the pages, and each frame faults.
+    dx, dy, *products = np.empty((5, *grey.shape), np.int16)
+    cv2.spatialGradient(grey, dx, dy)
+    xx, yy, xy = (
+        _windowed(cv2.multiply(a, b, product, scale=1 / PRODUCT_SCALE), window_px, stride)
+        for a, b, product in zip((dx, dy, dx), (dx, dy, dy), products, strict=True)
+    )
+    response: Floats = xx * yy - xy * xy - EDGE_PENALTY * np.square(xx + yy)
     return response
 
 
 def _windowed(product: Floats, window_px: int, stride: int) -> Floats:
     # Averaging down first does part of the window's work, on a fraction of the pixels.
     small = cv2.resize(product, None, fx=1 / stride, fy=1 / stride, interpolation=cv2.INTER_AREA)
-    size = window_px // stride | 1
-    return cv2.GaussianBlur(small, (size, size), window_px / 4 / stride)
+    gaussian = cv2.getGaussianKernel(window_px // stride | 1, window_px / 4 / stride)
+    return cv2.sepFilter2D(small, cv2.CV_32F, PRODUCT_SCALE * gaussian, gaussian)

@@ -17,7 +17,7 @@ from pipeline.geometry import Corners, Floats, Image, side_lengths
 MOST_LAYOUTS = 6
 HOPELESS_SCORE = 1
 CONVINCING_SCORE = 15
-"""Past this, the ink's polarity is taken as known."""
+"""Past this, another row is read only as a second row of the same text."""
 SECOND_ROW_COST = 4
 LEAST_ROW_RATIO = 0.55
 
@@ -68,11 +68,17 @@ def find_layouts(image: Image, outline: Corners, model: CharacterModel) -> list[
 def _read_rows(image: Image, outline: Corners, model: CharacterModel) -> Iterator[list[Layout]]:
     settled: Band | None = None
     for band in deskew(image, outline):
-        if settled and band.dark_ink != settled.dark_ink:
+        if settled and not _may_go_with(band, settled):
             continue
         if layouts := _read_row(image, upright_strip(image, band), model):
             settled = band if layouts[0].score > CONVINCING_SCORE else settled
             yield layouts
+
+
+def _may_go_with(band: Band, other: Band) -> bool:
+    """Whether two rows could be one text. A state's name or a slogan is much smaller."""
+    small, large = sorted(side_lengths(each.corners)[1] for each in (band, other))
+    return band.dark_ink == other.dark_ink and small > LEAST_ROW_RATIO * large
 
 
 def _read_row(image: Image, strip: Strip, model: CharacterModel) -> list[Layout]:
@@ -90,12 +96,9 @@ def divide(row: Row) -> list[Layout]:
 
 
 def _is_above(upper: Line, lower: Line) -> bool:
-    """Whether two rows belong to one text. A state's name or a slogan is much smaller."""
-    if upper.row.strip.dark_ink != lower.row.strip.dark_ink:
-        return False
     top, bottom = upper.corners, lower.corners
-    small, large = sorted(side_lengths(corners)[1] for corners in (top, bottom))
+    height = side_lengths((top + bottom) / 2)[1]
     along = bottom[1] - bottom[0]
     down = np.array([-along[1], along[0]]) / np.hypot(*along)
-    drop = float((bottom.mean(axis=0) - top.mean(axis=0)) @ down) / ((small + large) / 2)
-    return small > LEAST_ROW_RATIO * large and 0.9 < drop < 1.8
+    drop = float((bottom.mean(axis=0) - top.mean(axis=0)) @ down) / height
+    return _may_go_with(upper.row.strip, lower.row.strip) and 0.9 < drop < 1.8

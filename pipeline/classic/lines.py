@@ -14,6 +14,8 @@ MOST_BLOBS = 48
 MOST_TAPER = 0.03
 TAPER_STIFFNESS = 8
 PAIR_SHARE = 0.2
+CLEAR_SUPPORT = 0.26
+"""Past this share of the view, dark text is plain enough that light text is not looked for."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -37,6 +39,8 @@ def find_lines(grey: Image) -> list[TextLine]:
     """Up to two rows of dark text and two of light, the best supported first."""
     lines = []
     for dark_ink in (True, False):
+        if lines and lines[0].support > CLEAR_SUPPORT * grey.size:
+            break
         blobs = character_blobs(grey, dark_ink)
         blobs = blobs[np.argsort(blobs[:, 1] - blobs[:, 2])[:MOST_BLOBS]]
         for _ in range(2):

@@ -19,7 +19,7 @@ def ink_mask(ink: Image) -> Image:
 
 def turned(image: Image, degrees: float) -> Image:
     """Anticlockwise about its centre."""
-    height, width = image.shape
+    height, width = image.shape[:2]
     matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
     return cv2.warpAffine(image, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
 

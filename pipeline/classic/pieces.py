@@ -10,7 +10,7 @@ from pipeline.geometry import Floats, Image
 PAPER_KERNEL = np.ones((11, 11), np.uint8)
 WIDEST = 1.25 * TEXT_HEIGHT
 MOST_SEAMS_INSIDE = 4
-LEAST_INK = 0.12
+LEAST_INK = 0.25
 MARGIN_LEVEL = 0.25
 
 

@@ -9,7 +9,7 @@ from pipeline.classic.spelling import spelling_matrix
 from pipeline.engine import Reading
 from pipeline.geometry import Box, Corners, Image
 
-LEAST_SHARE = 1e-3
+LEAST_LIKELIHOOD = 1e-3
 
 
 class ClassicReader:
@@ -28,8 +28,9 @@ class ClassicReader:
     def readings(self, layouts: list[Layout], likelihood: float) -> list[Reading]:
         """Share out a likelihood by the layouts' odds."""
         odds = np.exp([layout.score - layouts[0].score for layout in layouts])
+        shares = (odds / odds.sum()).tolist()
         return [
             Reading(layout.chances @ self._spelling, likelihood * share, self._alphabet)
-            for layout, share in zip(layouts, (odds / odds.sum()).tolist(), strict=True)
-            if share > LEAST_SHARE
+            for layout, share in zip(layouts, shares, strict=True)
+            if share == shares[0] or likelihood * share > LEAST_LIKELIHOOD
         ]

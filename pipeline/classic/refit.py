@@ -7,8 +7,13 @@ from pipeline.classic.rows import Row
 from pipeline.geometry import Image
 
 LEAST_MISFIT_PX = 1.3
-ROOM_PX = 1.2 * TEXT_HEIGHT
+CLEAR_ODDS = 4
+"""A row whose every character is this clear may fit twice as badly."""
+LEAST_ROOM_PX = 0.9 * TEXT_HEIGHT
+EXTENSION_PX = 2 * TEXT_HEIGHT
 LEAST_CHARACTERS = 2
+USUAL_CHARACTERS = 6
+"""A shorter text may go on beyond a gap."""
 GAIN = 1.2
 """The regression errs towards no misfit."""
 
@@ -25,10 +30,12 @@ def refitted_strip(image: Image, row: Row, pieces: list[int]) -> Strip | None:
     apart = xs - weights @ xs
     slopes = (weights * apart) @ misfits[:, :2] / (weights @ apart**2 + TEXT_HEIGHT**2 / 4)
     slopes = (slopes + slopes.mean()) / 2
-    ends = np.array([min(0, spans[0, 0] - ROOM_PX), max(width, spans[-1, 1] + ROOM_PX)])
+    least_room = LEAST_ROOM_PX * (2 if len(pieces) < USUAL_CHARACTERS else 1)
+    cramped = np.array([spans[0, 0], width - spans[-1, 1]]) < least_room
+    ends = [0, width] + cramped * [-EXTENSION_PX, EXTENSION_PX]
     worst = np.abs([top, bottom] + apart[:, None] * slopes).max()
-    is_cramped = ends[1] - ends[0] - width > ROOM_PX / 2
-    if max(worst, abs(lean) / 1.5) < LEAST_MISFIT_PX and not is_cramped:
+    is_clear = row.odds[pieces].min() > CLEAR_ODDS
+    if max(worst, abs(lean) / 1.5) < LEAST_MISFIT_PX * (1 + is_clear) and not cramped.any():
         return None
     tops, bottoms = ([top, bottom] + (ends - weights @ xs)[:, None] * slopes).T
     upper = np.column_stack([ends + lean / 2, TEXT_ROWS.start + tops])

@@ -12,6 +12,8 @@ from pipeline.classic.pyramid import Pyramid
 from pipeline.geometry import Box, Floats, Image
 
 STRIDE = 2
+TALLEST = 1.25
+"""In widths of a region. No plate stands on end."""
 LEAST_DEVIATION = 3
 
 
@@ -48,8 +50,9 @@ class RegionFinder:
 
 
 def connected_regions(mask: Image, least_size: tuple[int, int] = (12, 3)) -> Floats:
-    outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    outlines, _ = cv2.findContoursLinkRuns(mask)
     boxes = np.array([cv2.boundingRect(outline) for outline in outlines], np.float32).reshape(-1, 4)
-    boxes = boxes[(boxes[:, 2:] >= least_size).all(axis=1)]
+    is_a_post = boxes[:, 3] > TALLEST * boxes[:, 2]
+    boxes = boxes[(boxes[:, 2:] >= least_size).all(axis=1) & ~is_a_post]
     boxes[:, :2] += boxes[:, 2:] / 2
     return boxes

@@ -12,7 +12,7 @@ from models.training.classic.scenes import is_scene
 from models.training.classic.specimens import Specimen, log_uniform, open_picture, real_specimens
 from models.training.synthesis.camera import degrade
 from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
-from models.training.synthesis.placing import part_of, random_pose
+from models.training.synthesis.placing import random_pose
 from models.training.synthesis.typefaces import TypeCase
 from pipeline.alphabet import fold_twins
 from pipeline.classic.characters import CharacterModel
@@ -21,7 +21,7 @@ from pipeline.classic.detector import ClassicDetector
 from pipeline.classic.layouts import find_layouts
 from pipeline.classic.reader import ClassicReader
 from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box, Image
+from pipeline.geometry import Box, Image, part_of
 from pipeline.labels import LabelledImage
 
 

@@ -13,6 +13,7 @@ from models.training.synthesis.mounting import mount
 from models.training.synthesis.placing import random_pose
 from models.training.synthesis.plates import PlateArtist
 from pipeline.classic.boxes import as_row
+from pipeline.classic.orientation import turned
 from pipeline.classic.pyramid import Pyramid, to_grey
 from pipeline.geometry import Box, Corners, Floats, Image
 from pipeline.labels import LabelledImage
@@ -20,6 +21,7 @@ from pipeline.labels import LabelledImage
 PLATE_WIDTHS_PX = (52, 200)
 MOST_ENLARGEMENT = 1.3
 LEAST_PLATE_PX = 40
+MOST_TILT_DEGREES = 26
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -75,6 +77,14 @@ def staged(photo: LabelledImage, artist: PlateArtist, rng: Random) -> tuple[Imag
         mount(image, plate, corners, artist.case, rng)
         drawn.append(Box.around(corners))
     return degrade(image, rng, max(box.width for box in drawn) / 60, severity=0.6), drawn
+
+
+def tilted(image: Image, plates: list[Box], rng: Random) -> tuple[Image, list[Box]]:
+    """Photographers hold their cameras level, and installers cannot always."""
+    degrees, whole = rng.uniform(-MOST_TILT_DEGREES, MOST_TILT_DEGREES), Box.of_image(image)
+    matrix = cv2.getRotationMatrix2D(whole.centre, degrees, 1)
+    boxes = [Box.around(cv2.transform(box.corners[None], matrix)[0]) for box in plates]
+    return turned(image, degrees), [box for box in boxes if whole.contains(box.centre)]
 
 
 def cropped(image: Image, plates: list[Box], rng: Random) -> tuple[Image, list[Box]]:

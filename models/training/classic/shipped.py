@@ -20,7 +20,7 @@ from models.training.classic.confidence import fit_confidence, trials
 from models.training.classic.detector import train_detector
 from models.training.classic.harvest import harvest_drawn, harvest_real
 from models.training.classic.samples import Samples
-from models.training.classic.scenes import BoxedScene, cropped, is_scene, rescaled, staged
+from models.training.classic.scenes import BoxedScene, cropped, is_scene, rescaled, staged, tilted
 from models.training.classic.specimens import Specimen, drawn_specimen, open_picture, real_specimens
 from models.training.neural.photos import split_labels
 from models.training.synthesis.plates import PlateArtist
@@ -37,7 +37,7 @@ from pipeline.classic.stored import (
 )
 from pipeline.labels import LabelledImage
 
-CROP_SHARE = 0.1
+VARIATIONS = ((cropped, 0.1), (tilted, 0.3))
 STAGED_SCENES = 1500
 DRAWN_PLATES = 16_000
 TRIAL_PLATES = 1200
@@ -71,8 +71,9 @@ class Trainer:
         scenes = []
         for image, plates in itertools.chain(real, drawn):
             scenes.append(BoxedScene.of(image, plates))
-            if plates and self.rng.random() < CROP_SHARE:
-                scenes.append(BoxedScene.of(*cropped(image, plates, self.rng)))
+            for vary, share in VARIATIONS:
+                if plates and self.rng.random() < share:
+                    scenes.append(BoxedScene.of(*vary(image, plates, self.rng)))
         return train_detector(scenes, self.shuffler)
 
     def characters(self) -> CharacterModel:

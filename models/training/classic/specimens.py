@@ -11,11 +11,11 @@ import numpy as np
 
 from models.training.synthesis.camera import degrade
 from models.training.synthesis.mounting import mount
-from models.training.synthesis.placing import part_of, random_pose
+from models.training.synthesis.placing import random_pose
 from models.training.synthesis.plates import DrawnPlate, PlateArtist
 from pipeline.classic.pyramid import to_grey
 from pipeline.errors import PlatewatchError
-from pipeline.geometry import Box, Corners, Floats, Image, side_lengths
+from pipeline.geometry import Box, Corners, Floats, Image, part_of, side_lengths
 from pipeline.labels import LabelledImage
 
 LEAST_LEGIBLE_PX = 50

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from app.evaluation.images import evaluate_images
 from benchmarks.speed import SCENE_SETS
-from models.training.synthesis.placing import part_of, paste
+from models.training.synthesis.placing import paste
 from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box
+from pipeline.geometry import Box, part_of
 from pipeline.recognizer import Recognizer
 from tests.support.plates import backdrop, plate_picture, scene_with
 

@@ -52,9 +52,8 @@ def test_some_region_lies_on_a_plate_of_any_size(width_px):
 
 def test_hog_changes_little_with_light_and_scale():
     grey, plate = plate_in_scene()
-    usual, beside = COARSE_HOG.describe(
-        Pyramid(grey), np.vstack([plate, np.add(plate, (0, 30, 0, 0))])
-    )
+    boxes = np.vstack([plate, np.add(plate, (0, 30, 0, 0))])
+    usual, beside = COARSE_HOG.describe(Pyramid(grey), boxes)
     (changed,) = COARSE_HOG.describe(Pyramid(cv2.resize(grey // 2, None, fx=2, fy=2)), 2 * plate)
     assert np.linalg.norm(changed - usual) < 0.2 * np.linalg.norm(beside - usual)
 

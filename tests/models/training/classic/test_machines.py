@@ -41,6 +41,15 @@ def test_the_grid_search_suits_the_kernel_to_the_data(circles, scale):
     assert np.mean(svm.scores(points[120:]).argmax(axis=1) == labels[120:]) > 0.88
 
 
+def test_the_grid_search_avoids_a_kernel_too_narrow_to_reach_new_samples():
+    rng, labels = np.random.default_rng(0), np.tile(np.arange(10), 12)
+    points = (np.eye(10, 40)[labels] + rng.normal(0, 0.17, (120, 40))).astype(np.float32)
+    penalty, variance = grid_search(points[:80], labels[:80])
+    signs = against_the_rest(labels[:80], 10)
+    svm = Kernel(points[:80], variance).classify(points[:80], signs, penalty)
+    assert np.median(svm.scores(points[80:])[range(40), labels[80:]]) > -0.5
+
+
 def test_pca_keeps_the_direction_of_most_spread():
     samples = np.random.default_rng(0).normal(5, [1, 30, 1], (500, 3))
     reduced = fit_pca(samples, 1).reduce(samples)[:, 0]

@@ -1,0 +1,77 @@
+"""Sensitivity and specificity of seams over the weights a and b, on drawn Russian plates."""
+
+import itertools
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from benchmarks.papers.output import panels, report
+from models.training.classic.harvest import true_marks
+from models.training.classic.specimens import drawn_specimen
+from models.training.synthesis.mounting import paintwork
+from models.training.synthesis.plates import PlateArtist
+from pipeline.classic.deskew import TEXT_HEIGHT, cut_strip
+from pipeline.classic.pieces import ink_of
+from pipeline.classic.seams import SeamCutter
+from pipeline.geometry import Floats
+
+PLATES = 200
+WEIGHTS = (0.1, 0.25, 0.5, 1, 2)
+DEAREST_CUT = 0.1 * TEXT_HEIGHT
+"""The paper does not say which seams are cheap enough. Without a limit only a / b would matter."""
+SLACK_PX = 2
+
+TrueStrip = tuple[Floats, Floats]
+"""Ink, and each character's left and right."""
+
+
+def run(plots: Path) -> None:
+    strips = _strips()
+    rates = {
+        (a, b): _rates(SeamCutter(a, b, ink_weight=0, bend_cost=0), strips, DEAREST_CUT)
+        for a, b in itertools.product(WEIGHTS, WEIGHTS)
+    }
+    best = max(rates, key=lambda weights: sum(rates[weights]))
+    even = min(rates, key=lambda weights: abs(np.subtract(*rates[weights])))
+    rows = {
+        f"the paper's, greatest sum: a, b = {best}": rates[best],
+        f"the paper's, balanced: a, b = {even}": rates[even],
+        "the paper's, a = b, every seam": _rates(SeamCutter(1, 1, 0, 0), strips, np.inf),
+        "ours, every seam": _rates(SeamCutter(), strips, np.inf),
+    }
+    report(
+        "Seams",
+        ["energy", "gaps cut (sensitivity)", "characters uncut (specificity)"],
+        [[name, *(f"{rate:.1%}" for rate in pair)] for name, pair in rows.items()],
+    )
+    with panels(plots / "seams.svg", 2) as axes:
+        for index, (axis, title) in enumerate(
+            zip(axes, ("sensitivity", "specificity"), strict=True)
+        ):
+            for b in WEIGHTS:
+                axis.plot(WEIGHTS, [rates[a, b][index] for a in WEIGHTS], ".-", label=f"b = {b}")
+            axis.set(title=title, xlabel="a", xscale="log", ylim=(0, 1.02))
+            axis.legend()
+
+
+def _strips() -> list[TrueStrip]:
+    rng, artist, strips = Random(0), PlateArtist(), []
+    while len(strips) < PLATES:
+        plate = drawn_specimen(artist, [paintwork(rng)], rng, "ru")
+        if len(plate.rows) == 1:
+            strip = cut_strip(plate.image, plate.rows[0].band, plate.dark_ink)
+            spans = [(mark.left, mark.right) for mark in true_marks(strip, plate)]
+            strips.append((ink_of(strip.grey), np.array(spans)))
+    return strips
+
+
+def _rates(cutter: SeamCutter, strips: list[TrueStrip], dearest: float) -> tuple[float, float]:
+    gaps_cut, characters_cut = [], []
+    for ink, spans in strips:
+        seams, costs = cutter.seams(ink)
+        cuts = seams[costs <= dearest].mean(axis=1)[:, None] + 0.5
+        starts, ends = spans[:, 0] + SLACK_PX, spans[:, 1] - SLACK_PX
+        gaps_cut += list(((cuts >= ends[:-1]) & (cuts <= starts[1:])).any(axis=0))
+        characters_cut += list(((cuts > starts) & (cuts < ends)).any(axis=0))
+    return float(np.mean(gaps_cut)), 1 - float(np.mean(characters_cut))

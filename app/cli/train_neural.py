@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 class PartName(StrEnum):
     FINDER = "finder"
     READER = "reader"
-    REFINER = "refiner"
 
 
 def neural(
@@ -33,7 +32,7 @@ def neural(
     ] = False,
     parts: Annotated[
         list[PartName] | None,
-        typer.Option("--part", help="What to train: the reader, or all when from scratch."),
+        typer.Option("--part", help="What to train: the reader, or both when from scratch."),
     ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Steps for each part.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.1, help="The most for each part.")] = None,
@@ -48,9 +47,8 @@ def neural(
     training, validation = split_labels(folders)
     if not any(image.plates for image in training):
         raise UsageError("no labelled plates to train on: a tenth are kept back for validation")
-    wanted = parts or (list(PartName) if from_scratch else [PartName.READER])
-    names = [name for name in PartName if name in wanted]
-    job = Job(training, out, names, fonts or (), from_scratch, seed, steps, minutes)
+    names = dict.fromkeys(parts or (PartName if from_scratch else [PartName.READER]))
+    job = Job(training, out, list(names), fonts or (), from_scratch, seed, steps, minutes)
     with progress_bar() as bar:
         tasks = {str(name): bar.add_task(f"Training the {name}", total=1) for name in names}
         for name, progress in train_neural(job):

@@ -41,15 +41,18 @@ class Finding(nn.Module):
         }
 
 
-class Refining(nn.Module):
-    """The refiner alone, which learns from many more looks in the same time."""
+class Reading(nn.Module):
+    """The reader learns beside the refiner, and so from the refiner's own errors."""
 
     def __init__(self) -> None:
         super().__init__()
         self.refiner = RefinerNetwork()
+        self.reader = ReaderNetwork()
 
     def forward(self, batch: Batch) -> Losses:
-        return self._refine(views.as_floats(batch["image"]), batch)[1]
+        images = views.as_floats(batch["image"])
+        found, refiner_losses = self._refine(images, batch)
+        return refiner_losses | self._read(images, found.detach(), batch)
 
     def _refine(self, images: Tensor, batch: Batch) -> tuple[Tensor, Losses]:
         truth, weight = batch["corners"], batch["corner_weight"]
@@ -67,19 +70,6 @@ class Refining(nn.Module):
             "corners": 10 * (corner_error * weight + 0.3 * box_error * has_only_box).mean(),
             "plate": functional.binary_cross_entropy_with_logits(logit, batch["is_plate"].float()),
         }
-
-
-class Reading(Refining):
-    """The reader learns beside the refiner, and so from the refiner's own errors."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.reader = ReaderNetwork()
-
-    def forward(self, batch: Batch) -> Losses:
-        images = views.as_floats(batch["image"])
-        found, refiner_losses = self._refine(images, batch)
-        return refiner_losses | self._read(images, found.detach(), batch)
 
     def _read(self, images: Tensor, found: Tensor, batch: Batch) -> Losses:
         is_exact = (batch["corner_weight"] == 1)[:, None, None]

@@ -14,7 +14,7 @@ from torch import nn
 from models.loader import model_path
 from models.training.neural.closeups import closeup_sample
 from models.training.neural.export import export
-from models.training.neural.lessons import Finding, Reading, Refining
+from models.training.neural.lessons import Finding, Reading
 from models.training.neural.loop import Progress, Schedule, train
 from models.training.neural.networks import Network
 from models.training.neural.patches import patch_sample
@@ -41,9 +41,8 @@ class Part:
 
 _GENTLY = Schedule(steps=1000, batch_size=32, fresh_per_step=32, peak_rate=1e-4)
 PARTS = {
-    "finder": Part(Finding, patch_sample, Schedule(9000, 32, 16, 2e-3), _GENTLY),
+    "finder": Part(Finding, patch_sample, Schedule(9500, 32, 16, 2e-3), _GENTLY),
     "reader": Part(Reading, closeup_sample, Schedule(14_000, 32, 32, 1e-3), _GENTLY),
-    "refiner": Part(Refining, closeup_sample, Schedule(9000, 64, 16, 1e-3), _GENTLY),
 }
 
 
@@ -76,11 +75,9 @@ def _train_part(part: Part, job: Job, studio: Studio, checkpoint: Path) -> Itera
     torch.manual_seed(job.seed)
     lesson, make = part.lesson(), partial(part.sample, studio)
     networks = {name: net for name, net in lesson.named_children() if isinstance(net, Network)}
-    follows_reader = part.lesson is Refining and "reader" in job.parts
-    if follows_reader or not job.from_scratch:
-        start = job.out if follows_reader else None
+    if not job.from_scratch:
         for name, network in networks.items():
-            load_weights(network, model_path(f"neural/{name}.npz", start))
+            load_weights(network, model_path(f"neural/{name}.npz"))
     usual = part.rebuild if job.from_scratch else part.fine_tune
     schedule = replace(usual, steps=job.steps or usual.steps, seed=job.seed, minutes=job.minutes)
     # Without a GPU, learning is far slower than making samples and needs every core.

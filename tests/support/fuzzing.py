@@ -52,6 +52,7 @@ def fuzz(folder, *options):
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
         command += ["--checks=not_a_server_error", f"--header=Authorization: Bearer {TOKEN}"]
         command += ["--max-redirects=0", "--request-timeout=60", "--no-color", *options]
+        command += ["--suppress-health-check=too_slow"]  # its own speed, on a busy machine
         env = os.environ | {"NO_PROXY": "*", "no_proxy": "*"}
         return subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
 

@@ -15,6 +15,9 @@ DOUBTFUL = (0.15, 0.75)
 OTHER_OUTLINES = ((-0.03, -0.07, 1.03, 1.07), (0, 0.06, 1, 0.94))
 SAME_PLATE_OVERLAP = 0.5
 LEAST_SHARE_OF_CROP = 0.25
+LEAST_CROP_ASPECT = 1.85
+"""Wider than a 16:9 frame."""
+CHANCE_WHOLE_AT_EDGE = 0.45
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +28,11 @@ class Recognizer:
 
     def recognize(self, image: Image) -> list[Plate]:
         """Every plate in a scene, most confident first."""
-        return self._best_reads(image, [d.corners for d in self.engine.detector.detect(image)])
+        plates = self._best_reads(image, [d.corners for d in self.engine.detector.detect(image)])
+        whole = Box.of_image(image)
+        if not plates and whole.width > LEAST_CROP_ASPECT * whole.height:
+            return self._best_reads(image, [whole.corners])  # a photo of only the plate
+        return plates
 
     def recognize_crop(self, image: Image) -> list[Plate]:
         """The one plate that fills an image, if it can be read."""
@@ -46,13 +53,12 @@ class Recognizer:
         read = self.engine.reader.read
         readings = read(image, corners)
         plate = self._decoded(corners, readings)
+        if plate and _runs_off_the_side(plate.box, image):
+            return self._decoded(corners, _scaled(readings, CHANCE_WHOLE_AT_EDGE))
         if not (self.engine.rereads and plate and DOUBTFUL[0] < plate.confidence < DOUBTFUL[1]):
             return plate
         readings += [r for part in OTHER_OUTLINES for r in read(image, part_of(corners, *part))]
-        share = 1 / (1 + len(OTHER_OUTLINES))
-        return self._decoded(
-            corners, [replace(r, likelihood=r.likelihood * share) for r in readings]
-        )
+        return self._decoded(corners, _scaled(readings, 1 / (1 + len(OTHER_OUTLINES))))
 
     def _decoded(self, corners: Corners, readings: list[Reading]) -> Plate | None:
         candidates = self.decoder.decode(readings)
@@ -73,3 +79,13 @@ class Recognizer:
 
 def _overlaps(box: Box, plates: Iterable[Plate]) -> bool:
     return any(box.overlap(plate.box) > SAME_PLATE_OVERLAP for plate in plates)
+
+
+def _runs_off_the_side(box: Box, image: Image) -> bool:
+    """In a scene, that is. A crop's plate is expected to reach its sides."""
+    width = image.shape[1]
+    return box.width < width / 2 and not 1 < box.x < box.right < width - 1
+
+
+def _scaled(readings: list[Reading], factor: float) -> list[Reading]:
+    return [replace(reading, likelihood=reading.likelihood * factor) for reading in readings]

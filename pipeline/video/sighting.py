@@ -8,7 +8,7 @@ from pipeline.geometry import Box, Corners, Image, side_lengths
 from pipeline.video.view import Point
 
 EDGE_MARGIN_PX = 2
-EDGE_MARGIN_OF_HEIGHT = 0.15
+EDGE_MARGIN_OF_HEIGHT = 0.3
 """A plate this near the side of the frame may go on beyond it."""
 
 

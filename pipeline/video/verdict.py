@@ -79,7 +79,7 @@ def is_clutter(track: Track) -> bool:
     if len(track.evidence.text) >= LEAST_PLATE_LENGTH and track.evidence.confidence >= GLIMMER:
         return False
     score = track.portrait.score if track.portrait else 0
-    return score < LIKELY_PLATE
+    return score < LIKELY_PLATE or is_overlay(track)
 
 
 def shortcoming(track: Track, best: Portrait) -> Reason:

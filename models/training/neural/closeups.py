@@ -22,7 +22,8 @@ SIZE = (192, 128)
 CENTRE = (SIZE[0] / 2, SIZE[1] / 2)
 LARGEST_PLATE_PX = (144, 84)
 REAL_SHARE = 0.24
-LOOKALIKE_SHARE = 0.05
+LOOKALIKE_SHARE = 0.07
+FALSE_ALARM_SHARE = 0.05
 CLUTTER_SHARE = 0.03
 TIGHT_CROP_CHANCE = 0.12
 CUT_OFF_CHANCE = 0.04
@@ -66,8 +67,13 @@ def closeup_sample(studio: Studio, rng: Random) -> dict[str, Any]:
 
 
 def _any_closeup(studio: Studio, rng: Random) -> CloseUp:
-    makers = [_real, _lookalike, _clutter, synthetic_closeup]
-    shares = [REAL_SHARE * bool(studio.plates), LOOKALIKE_SHARE, CLUTTER_SHARE]
+    makers = [_real, _false_alarm, _lookalike, _clutter, synthetic_closeup]
+    shares = [
+        REAL_SHARE * bool(studio.plates),
+        FALSE_ALARM_SHARE * bool(studio.false_alarms),
+        LOOKALIKE_SHARE,
+        CLUTTER_SHARE,
+    ]
     return rng.choices(makers, [*shares, 1 - sum(shares)])[0](studio, rng)
 
 
@@ -102,6 +108,14 @@ def _real(studio: Studio, rng: Random) -> CloseUp:
     return CloseUp(
         image, moved(plate.corners, matrix), plate.text, corner_weight=0.3 * plate.has_corners
     )
+
+
+def _false_alarm(studio: Studio, rng: Random) -> CloseUp:
+    photo, box = rng.choice(studio.false_alarms)
+    largest = min(LARGEST_PLATE_PX[0] / box.width, LARGEST_PLATE_PX[1] / box.height)
+    matrix = aim(box.centre, CENTRE, largest * rng.uniform(0.5, 1), rng.gauss(0, 3))
+    image = degrade(cut_window(photo.image, matrix, SIZE), rng, severity=0.4)
+    return CloseUp(image, moved(box.corners, matrix), is_plate=False)
 
 
 def _lookalike(studio: Studio, rng: Random) -> CloseUp:

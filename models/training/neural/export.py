@@ -1,6 +1,8 @@
 """Writes a network as ONNX, with its convolutions in 8-bit integers."""
 
+import logging
 import tempfile
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -40,7 +42,10 @@ class _Examples(CalibrationDataReader):  # type: ignore[misc]
 
 def export(network: Network, examples: Sequence[Image], path: Path) -> None:
     """`examples` are typical inputs: they set the range of each layer's integers."""
-    model = _trace(network, examples[0])
+    # The exporter remarks on PyTorch's own internals and on torchvision, which we do not use.
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        model = _trace(network, examples[0])
     add_pre_process_metadata(model)  # the exporter has folded constants and inferred shapes
     with tempfile.TemporaryDirectory() as folder:
         onnx.save(model, exact := Path(folder, "exact.onnx"))

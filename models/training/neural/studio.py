@@ -8,6 +8,7 @@ from random import Random
 import cv2
 import numpy as np
 
+from models.training.neural.false_alarms import false_alarms
 from models.training.neural.photos import Photo, RealPlate, aim, cut_window, moved, slid_inside
 from models.training.synthesis.mounting import paintwork
 from models.training.synthesis.plates import PlateArtist
@@ -21,6 +22,7 @@ class Studio:
     def __init__(self, artist: PlateArtist, photos: Sequence[Photo]) -> None:
         self.artist = artist
         self.scenes = [photo for photo in photos if photo.is_scene]
+        self.false_alarms = list(false_alarms(self.scenes))
         self.plates = [
             (photo, plate)
             for photo in photos

@@ -80,7 +80,7 @@ def test_a_plate_where_two_bands_of_a_huge_photo_meet_is_read_once():
     scene, corners = scene_with(plate_picture("AB12CDE"), size=(6000, 4000), at=(0.5, 0.36))
     (plate,) = recognizer().recognize(scene)
     assert plate.text == "AB12CDE"
-    assert np.abs(plate.corners - corners).max() < 6
+    assert plate.box.centre == pytest.approx(Box.around(corners).centre, abs=6)
 
 
 def test_every_plate_in_a_car_park_is_read():

@@ -1,0 +1,26 @@
+"""What the shipped finder takes for plates in real scenes, and is not."""
+
+from collections.abc import Iterator, Sequence
+
+from models.loader import load_network, model_path
+from models.training.neural.photos import Photo
+from pipeline.geometry import Box
+from pipeline.neural.finder import Finder
+from pipeline.neural.reader import NeuralReader
+
+NARROWEST_PX = 48
+"""Plates that nobody labelled are mostly narrower."""
+UNREADABLE_LIKELIHOOD = 0.2
+
+
+def false_alarms(photos: Sequence[Photo]) -> Iterator[tuple[Photo, Box]]:
+    finder = Finder(load_network(model_path("neural/finder.onnx")))
+    reader = NeuralReader(load_network(model_path("neural/reader.onnx")))
+    for photo in photos:
+        plates = [Box.around(plate.corners) for plate in photo.plates]
+        for found in finder.find(photo.image):
+            box = found.box
+            if box.width >= NARROWEST_PX and not any(map(box.shared_area, plates)):
+                readings = reader.read(photo.image, found.corners)
+                if all(reading.likelihood < UNREADABLE_LIKELIHOOD for reading in readings):
+                    yield photo, box

@@ -16,7 +16,7 @@ MOST_CHARACTERS = 300
 
 
 def read_character_pictures(folder: Path) -> dict[str, list[Image]]:
-    pictures = defaultdict(list)
+    pictures: dict[str, list[Image]] = defaultdict(list)
     for path in images_under(folder, _refuse):
         character, is_strip = _character_of(path, folder)
         grey = to_grey(read_image(path))

@@ -14,7 +14,7 @@ from pipeline.alphabet import DIGITS, LETTERS, PROVINCES
 from pipeline.classic.characters import describe_pieces
 from pipeline.classic.deskew import TEXT_HEIGHT, TEXT_ROWS
 from pipeline.classic.gradients import sobel
-from pipeline.classic.orientation import ink_mask, stood_up
+from pipeline.classic.orientation import ink_mask, stood_up, turned
 from pipeline.classic.sift import Sift, normalised
 from pipeline.geometry import Floats, Image
 
@@ -54,6 +54,16 @@ def engine_descriptor(tile: Image) -> Floats:
     return describe_pieces(255 - ink, np.array([[x, x + width]]))[0]
 
 
+def shaken_copies(tile: Image) -> list[Image]:
+    """Moved, squeezed and turned a little, as the engine's trainers vary each sample."""
+    middle = (len(tile) - 1) / 2
+    moves = [[[1, 0, 0], [0, 1, down]] for down in (-1, 1)]
+    moves += [[[wide, 0, middle * (1 - wide)], [0, 1, 0]] for wide in (0.85, 1.15)]
+    moves += [[[1, 0, 0], [0, 0.88, down]] for down in (0, 0.24 * middle)]
+    moved = [cv2.warpAffine(tile, np.array(move, float), tile.shape) for move in moves]
+    return [*moved, turned(tile, -5), turned(tile, 5)]
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Split:
     """Rows of a table of samples, to train on and to score. A class keeps at least one to score."""
@@ -71,14 +81,24 @@ class Split:
         members = np.flatnonzero(np.isin(labels, list(GROUPS[group])))
         return cls(labels, np.array(training), np.setdiff1d(members, training))
 
-    def svm(self, descriptors: Floats, dimensions: int = 128) -> Classifier:
+    def svm(
+        self, descriptors: Floats, dimensions: int = 128, copies: Floats | None = None
+    ) -> Classifier:
+        """`copies` holds, for each training sample, the descriptors of its variations."""
         classes, labels = np.unique(self.labels[self.training], return_inverse=True)
         pca = fit_pca(descriptors[self.training], dimensions)
         points = pca.reduce(descriptors[self.training])
         penalty, variance = grid_search(points, labels)
-        signs = against_the_rest(labels, len(classes))
-        machines = Kernel(points, variance).classify(points, signs, penalty)
+        kernel = Kernel(points, variance)
+        if copies is not None:
+            points = np.vstack([points, *pca.reduce(copies)])
+            labels = np.r_[labels, np.repeat(labels, copies.shape[1])]
+        machines = kernel.classify(points, against_the_rest(labels, len(classes)), penalty)
         return lambda unknown: classes[machines.scores(pca.reduce(unknown)).argmax(axis=1)]
+
+    def engine_svm(self, descriptors: Floats, tiles: Sequence[Image]) -> Classifier:
+        copies = [list(map(engine_descriptor, shaken_copies(tiles[row]))) for row in self.training]
+        return self.svm(descriptors, copies=np.array(copies))
 
     def nearest_neighbour(self, descriptors: Floats) -> Classifier:
         rows = self.training

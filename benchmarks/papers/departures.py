@@ -90,7 +90,9 @@ def _ways_to_read(image: Image, box: Corners, model: CharacterModel) -> dict[str
     level = [Row.of(cut_strip(image, middle, dark_ink), model) for dark_ink in (True, False)]
     deskewed = [Row.of(upright_strip(image, band), model) for band in deskew(image, box)]
     return {
-        "a cut at every seam, in the middle of the box": _best([_every_cut(row) for row in level]),
+        "a cut at each of our seams, in the middle of the box": _best(
+            [_every_cut(row) for row in level]
+        ),
         "+ choosing among cuts": _best([divide(row) for row in level]),
         "+ deskewing": _best([divide(row) for row in deskewed]),
         "+ refitting, and two rows": find_layouts(image, box, model),

@@ -1,11 +1,14 @@
 """Accuracy from 8 samples a class and nothing else, scored on all the others."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from app.character_pictures import read_character_pictures
 from benchmarks.papers.characters import (
+    Classifier,
     Split,
     as_table,
     engine_descriptor,
@@ -22,22 +25,28 @@ GROUPS = ("letters and digits", "provinces")
 def run(data: Path) -> None:
     tiles, labels = as_table(read_character_pictures(data / "characters"))
     roomy = [with_room_to_turn(tile) for tile in tiles]
-    descriptors = {
-        "the paper's": [paper_descriptor(tile) for tile in roomy],
-        "the paper's, not turned": [paper_descriptor(tile, turn=False) for tile in roomy],
-        "the engine's": [engine_descriptor(tile) for tile in tiles],
+    paper = np.array([paper_descriptor(tile) for tile in roomy])
+    unturned = np.array([paper_descriptor(tile, turn=False) for tile in roomy])
+    engine = np.array([engine_descriptor(tile) for tile in tiles])
+    methods = {
+        "the paper's": (paper, Split.svm),
+        "the paper's, not turned": (unturned, Split.svm),
+        "the engine's": (engine, Split.svm),
+        "the engine's, with shaken copies": (engine, partial(Split.engine_svm, tiles=tiles)),
     }
     report(
         f"SVMs on 8 samples a class: the mean of {DRAWS} random draws (and the worst)",
         ["descriptor", *GROUPS],
         [
-            [name, *(_summary(np.array(rows), labels, group) for group in GROUPS)]
-            for name, rows in descriptors.items()
+            [name, *(_summary(*method, labels, group) for group in GROUPS)]
+            for name, method in methods.items()
         ],
     )
 
 
-def _summary(descriptors: Floats, labels: Floats, group: str) -> str:
+def _summary(
+    descriptors: Floats, train: Callable[[Split, Floats], Classifier], labels: Floats, group: str
+) -> str:
     splits = [Split.of(labels, group, seed) for seed in range(DRAWS)]
-    rates = [split.accuracy(split.svm(descriptors), descriptors) for split in splits]
-    return f"{np.mean(rates):.1%} ({min(rates):.1%})"
+    rates = [split.accuracy(train(split, descriptors), descriptors) for split in splits]
+    return f"{np.mean(rates):.2%} ({min(rates):.2%})"

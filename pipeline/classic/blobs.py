@@ -21,4 +21,5 @@ def character_blobs(grey: Image, dark_ink: bool) -> Floats:
     left, top, width, height, _ = np.vstack(stats).astype(np.float32).T
     inside = (top > 0) & (top + height < len(grey))
     shaped = (height >= LEAST_HEIGHT_PX) & (width < 1.3 * height) & (width > 0.08 * height)
-    return np.stack([left + width / 2, top, top + height, width], axis=1)[inside & shaped]
+    blobs: Floats = np.column_stack([left + width / 2, top, top + height, width])[inside & shaped]
+    return blobs

@@ -79,7 +79,7 @@ def cut_strip(image: Image, corners: Corners, dark_ink: bool) -> Strip:
 
 
 def transform(points: Floats, homography: Floats) -> Floats:
-    return cv2.perspectiveTransform(points.astype(np.float32)[None], homography)[0]
+    return cv2.perspectiveTransform(points.astype(np.float32)[None], homography).reshape(-1, 2)
 
 
 def _view_size(corners: Corners) -> tuple[int, int]:

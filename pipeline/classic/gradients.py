@@ -44,4 +44,4 @@ def pixel_centres(length: int) -> Floats:
 def _direction_weights() -> Floats:
     turns = np.arange(_ANGLE_STEPS) / _ANGLE_STEPS - np.arange(DIRECTIONS)[:, None] / DIRECTIONS
     apart = np.abs(turns - turns.round()) * DIRECTIONS
-    return np.maximum(1 - apart, 0).astype(np.float32)
+    return np.asarray(np.maximum(1 - apart, 0), np.float32)

@@ -37,7 +37,7 @@ class TextLine:
 
 def find_lines(grey: Image) -> list[TextLine]:
     """Up to two rows of dark text and two of light, the best supported first."""
-    lines = []
+    lines: list[TextLine] = []
     for dark_ink in (True, False):
         if lines and lines[0].support > CLEAR_SUPPORT * grey.size:
             break

@@ -27,7 +27,7 @@ class RegionFinder:
     def find(self, pyramid: Pyramid) -> Floats:
         """A row for each region: its centre, width and height. The whole picture is one."""
         found = [self.find_at(grey) * 2**level for level, grey in enumerate(pyramid.levels)]
-        return np.vstack([*found, as_row(Box.of_image(pyramid.levels[0]))], dtype=np.float32)
+        return np.vstack([*found, np.array(as_row(Box.of_image(pyramid.levels[0])), np.float32)])
 
     def find_at(self, grey: Image) -> Floats:
         masks = self.masks(self.corner_strength(grey))
@@ -36,7 +36,8 @@ class RegionFinder:
     def corner_strength(self, grey: Image) -> Floats:
         """The response grows as contrast to the fourth power, so one glint would drown a plate."""
         response = harris_response(grey, self.harris_window_px, STRIDE)
-        return np.sqrt(np.sqrt(np.maximum(response, 0)))
+        strength: Floats = np.sqrt(np.sqrt(np.maximum(response, 0)))
+        return strength
 
     def masks(self, strength: Floats) -> list[Image]:
         """Pooling sideways joins the corners of a row of characters into one region."""

@@ -21,9 +21,10 @@ Model = TypeVar("Model")
 def load_model(shape: type[Model], name: str, model_dir: Path | None = None) -> Model:
     path = model_path(name, model_dir)
     try:
-        return _assemble(shape, load_arrays(path), "")
+        model: Model = _assemble(shape, load_arrays(path), "")
     except KeyError as error:
         raise ModelError(f"{path}: not a model file (it has no array {error})") from error
+    return model
 
 
 def save_model(model: Any, name: str, model_dir: Path) -> None:

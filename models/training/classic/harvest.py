@@ -60,7 +60,8 @@ def shake(band: Corners, rng: Random, deviation: float | None = None) -> Corners
     step = side_lengths(band)[1] * (deviation or rng.choice([0.03, 0.03, 0.08]))
     top, bottom, tilt, taper, lean = (rng.gauss(0, step) for _ in range(5))
     downs = [top - tilt - taper / 2, top + tilt + taper / 2, bottom + tilt, bottom - tilt]
-    return band + np.column_stack([[lean, lean, -lean, -lean], downs]) * [0.7, 1]
+    shaken: Corners = band + np.column_stack([[lean, lean, -lean, -lean], downs]) * [0.7, 1]
+    return shaken
 
 
 def _copies(image: Image, line: Line, text: str, rng: Random) -> Iterator[Samples]:

@@ -95,7 +95,7 @@ class Kernel:
     def _ridge(self, penalty: float) -> Floats:
         exact = self.vectors.astype(float)
         ridge = np.pad(gaussian_kernel(exact, exact, self.variance), (0, 1)) / (2 * penalty)
-        return ridge + JITTER * np.eye(len(ridge))
+        return np.asarray(ridge + JITTER * np.eye(len(ridge)))
 
     def _machine(self, weights: Floats, means: Floats) -> Svm:
         biases = weights[-1] - means @ weights[:-1]

@@ -62,5 +62,6 @@ def test_eight_samples_a_class_are_enough(real_data):
     tiles, labels = as_table(read_character_pictures(real_data / "characters"))
     descriptors = np.array([engine_descriptor(tile) for tile in tiles])
     for group, least in {"letters and digits": 0.99, "provinces": 0.9}.items():
-        split = Split.of(labels, group, seed=0)
-        assert split.accuracy(split.svm(descriptors), descriptors) >= least
+        splits = [Split.of(labels, group, seed) for seed in range(5)]
+        rates = [each.accuracy(each.engine_svm(descriptors, tiles), descriptors) for each in splits]
+        assert np.mean(rates) >= least

@@ -31,7 +31,7 @@ class RegionFinder:
 
     def find_at(self, grey: Image) -> Floats:
         masks = self.masks(self.corner_strength(grey))
-        return np.vstack([connected_regions(mask) for mask in masks]) * STRIDE
+        return np.vstack([connected_regions(mask) * STRIDE for mask in masks])
 
     def corner_strength(self, grey: Image) -> Floats:
         """The response grows as contrast to the fourth power, so one glint would drown a plate."""

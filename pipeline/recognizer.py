@@ -11,7 +11,8 @@ from pipeline.plate import Plate
 MIN_CONFIDENCE = 0.3
 SURE_CONFIDENCE = 0.97
 """No other outline of a plate that read so well is worth reading."""
-DOUBTFUL = (0.15, 0.75)
+NARROWEST_PX = 32
+DOUBTFUL = (0.2, 0.75)
 OTHER_OUTLINES = ((-0.03, -0.07, 1.03, 1.07), (0, 0.06, 1, 0.94))
 SAME_PLATE_OVERLAP = 0.5
 LEAST_SHARE_OF_CROP = 0.25
@@ -68,7 +69,12 @@ class Recognizer:
         reads: list[Plate] = []
         for corners in outlines:
             sure = [plate for plate in reads if plate.confidence >= SURE_CONFIDENCE]
-            if not _overlaps(Box.around(corners), sure) and (read := self._study(image, corners)):
+            box = Box.around(corners)
+            if (
+                box.width >= NARROWEST_PX
+                and not _overlaps(box, sure)
+                and (read := self._study(image, corners))
+            ):
                 reads.append(read)
         kept: list[Plate] = []
         for plate in sorted(reads, key=lambda read: -read.confidence):

@@ -1,5 +1,6 @@
 """From a reader's character distributions to ranked texts, with formats as the prior."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,9 +19,10 @@ MAX_WEIGHT_WITH_REGION = 60
 MAX_WEIGHT_WITHOUT_REGION = 8
 MAX_CANDIDATES = 5
 LEAST_CANDIDATE_SHARE = 0.002
-LONGEST_UNIFORM_TEXT = 8
 SHAPES_TRIED = 3
 SECOND_GUESSES_TRIED = 3
+OTHER_LETTERING = r"[0-9]{9,}|[A-Z]{9,}|(CAM|CAMERA|CHANNEL)[0-9OI]{1,2}"
+"""A phone number, a name or a camera's caption, unless a format claims it."""
 
 
 @dataclass(slots=True)
@@ -81,9 +83,7 @@ class Decoder:
 
 
 def _is_other_lettering(best: Candidate) -> bool:
-    """So long a run of only digits, or only letters, is a phone number or a name."""
-    is_uniform = best.text.isdigit() or best.text.isalpha()
-    return is_uniform and len(best.text) > LONGEST_UNIFORM_TEXT and best.region is None
+    return best.region is None and bool(re.fullmatch(OTHER_LETTERING, best.text))
 
 
 @cache

@@ -13,7 +13,7 @@ from pipeline.neural.inputs import REFINER_VIEW
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-LEAST_SCORE = 0.2
+LEAST_SCORE = 0.16
 SAME_PLATE_IOU = 0.5
 
 

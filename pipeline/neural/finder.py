@@ -18,7 +18,7 @@ FIRST_SCALE = 0.6
 LEVEL_STEP = 4
 WIDEST_PLATE_PX = 140
 """At one level. Wider plates are left to the next, smaller one."""
-LEAST_SCORE = 0.22
+LEAST_SCORE = 0.17
 LEAST_ASPECT = 0.75
 """That of a square plate seen from far to one side."""
 LARGEST_BAND_PX = 3_200_000

@@ -80,7 +80,7 @@ class Track:
         if self.is_resumed:
             self.trail = Trail(sighting.box, self.last_seen_s)
         if sighting.time_s != self.trail.time_s:
-            self.trail.add(sighting.box, sighting.time_s)
+            self.trail.add(sighting.box, sighting.time_s, sighting.is_cut_off)
         if self._looks_whole(sighting):
             self.trail.measure(sighting.box)
         self.sought_s = sighting.time_s
@@ -103,9 +103,9 @@ class Track:
         self.tries_at_size += 1
         if read:
             self.reads += 1
-            before, was_legible = self.evidence.text, self.evidence.confidence >= LEGIBLE
+            before, was_glimpsed = self.evidence.text, self.evidence.confidence >= GLIMMER
             self.evidence.add([read])
-            if was_legible and is_fragment(before, self.evidence.text):
+            if was_glimpsed and is_fragment(before, self.evidence.text):
                 self._lengthened_s = sighting.time_s
         may_be_shown = read and max(read.plate.confidence, self.evidence.confidence) >= GLIMMER
         self._consider(Portrait.of(sighting, read, keep_frame=bool(may_be_shown)))

@@ -8,6 +8,7 @@ from pipeline.video.passes import Direction
 
 STANDING_S = 1.0
 LEAST_STOP_S = 0.5
+LEAST_STOP_AT_EDGE_S = 2.0
 MOST_PREDICTED_S = 0.5
 LEAST_TRAVEL = 0.5
 """Plate widths, below which a plate has no direction."""
@@ -60,11 +61,13 @@ class Trail:
     def knows_speed(self) -> bool:
         return len(self._points) > 1
 
-    def add(self, box: Box, time_s: float) -> None:
+    def add(self, box: Box, time_s: float, is_cut_off: bool) -> None:
         self._points.append((time_s, box))
         if not _is_same_place(box, self._resting_place):
             self._resting_place, self._rest_began_s, self.has_moved = box, time_s, True
-        if self.stood_s >= max(LEAST_STOP_S, self.parked_s):
+        # What is left of a plate that slides over the edge seems to stand still for a moment.
+        least_stop_s = LEAST_STOP_AT_EDGE_S if is_cut_off else LEAST_STOP_S
+        if self.stood_s >= max(least_stop_s, self.parked_s):
             self._parking = self._resting_place, self.stood_s
 
     def measure(self, box: Box) -> None:

@@ -22,7 +22,7 @@ LOST_S = 1.2
 READABLE_WIDTH_PX = 64
 LEAST_PLATE_LENGTH = 3
 LEAST_USUAL_LENGTH = 5
-LEAST_SHARPNESS = 0.3
+LEAST_SHARPNESS = 0.35
 LEVEL_SLOPE = 0.04
 OVERLAY_BAND = 0.13
 """The share of the height, at the top and the bottom, in which cameras print their captions."""

@@ -1,4 +1,4 @@
-"""Writes a network as ONNX, with its convolutions in 8-bit integers."""
+"""Writes a network as ONNX, with its weights in 8-bit integers."""
 
 import logging
 import tempfile
@@ -9,7 +9,12 @@ from typing import Any
 
 import onnx
 import torch
-from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+from onnxruntime.quantization import (
+    CalibrationDataReader,
+    QuantType,
+    quantize_dynamic,
+    quantize_static,
+)
 from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 from torch import Tensor, nn
 
@@ -49,8 +54,11 @@ def export(network: Network, examples: Sequence[Image], path: Path) -> None:
     add_pre_process_metadata(model)  # the exporter has folded constants and inferred shapes
     with tempfile.TemporaryDirectory() as folder:
         onnx.save(model, exact := Path(folder, "exact.onnx"))
+        # The dense layers' inputs vary too much for a fixed range.
+        dense = Path(folder, "dense.onnx")
+        quantize_dynamic(exact, dense, ["MatMul"], per_channel=True, reduce_range=True)
         quantize_static(
-            exact,
+            dense,
             path,
             _Examples(examples),
             nodes_to_quantize=_convolutional_nodes(model),

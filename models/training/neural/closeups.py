@@ -28,6 +28,7 @@ CLUTTER_SHARE = 0.03
 TIGHT_CROP_CHANCE = 0.12
 CUT_OFF_CHANCE = 0.04
 
+UNKNOWN = -1
 WHOLE_PLATE = Box(0, 0, 1, 1)
 
 
@@ -36,8 +37,8 @@ class CloseUp:
     image: Image
     corners: Corners
     text: str = ""
-    rows: int = 0
-    """0 where it is not known."""
+    upper_length: int = UNKNOWN
+    """How many of the characters are in an upper row."""
     corner_weight: float = 0
     """How far to trust `corners`. At 0 they are only those of the plate's box."""
     is_plate: bool = True
@@ -58,7 +59,7 @@ def closeup_sample(studio: Studio, rng: Random) -> dict[str, Any]:
         "corners": shot.corners.astype(np.float32),
         "text": np.array(indices + [0] * (MAX_CHARACTERS - len(indices))),
         "length": len(indices),
-        "rows": shot.rows,
+        "upper_length": shot.upper_length,
         "lettering": np.array([shot.lettering.x, shot.lettering.right], np.float32),
         "corner_weight": np.float32(shot.corner_weight),
         "is_plate": shot.is_plate,
@@ -92,7 +93,9 @@ def synthetic_closeup(studio: Studio, rng: Random) -> CloseUp:
         np.median([box.width for box in plate.character_boxes]) / width * side_lengths(corners)[0]
     )
     image = degrade(image, rng, detail_px=max(1.0, float(character_px) / 4.5))
-    return CloseUp(image, corners, plate.text, plate.rows, corner_weight=1, lettering=lettering)
+    return CloseUp(
+        image, corners, plate.text, plate.upper_length, corner_weight=1, lettering=lettering
+    )
 
 
 def _real(studio: Studio, rng: Random) -> CloseUp:

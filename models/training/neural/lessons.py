@@ -5,12 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from models.training.neural import views
-from models.training.neural.networks import (
-    STEPS_PER_ROW,
-    FinderNetwork,
-    ReaderNetwork,
-    RefinerNetwork,
-)
+from models.training.neural.closeups import UNKNOWN
+from models.training.neural.networks import FinderNetwork, ReaderNetwork, RefinerNetwork
 from models.training.neural.patches import IGNORED
 from pipeline.neural.ctc import BLANK
 from pipeline.neural.inputs import READER_VIEW, REFINER_VIEW
@@ -67,7 +63,7 @@ class Reading(nn.Module):
         box_error = ((views.boxes_around(found) - truth).abs() / size).mean(dim=(1, 2))
         has_only_box = (weight == 0) & batch["is_whole"]
         return found, {
-            "corners": 10 * (corner_error * weight + 0.3 * box_error * has_only_box).mean(),
+            "corners": 10 * (corner_error * weight + 0.5 * box_error * has_only_box).mean(),
             "plate": functional.binary_cross_entropy_with_logits(logit, batch["is_plate"].float()),
         }
 
@@ -76,26 +72,40 @@ class Reading(nn.Module):
         labelled = _either(0.15, views.boxes_around(batch["corners"]), batch["corners"])
         outline = _either(torch.where(is_exact, 0.6, 0.2), labelled, found)
         outline = views.shaken(outline, 0.015, 0.045, skew=0.7)
-        is_fragment = (torch.rand_like(found[:, 0, 0]) < FRAGMENT_CHANCE) & (batch["rows"] != 2)
+        has_one_row = batch["upper_length"] <= 0
+        is_fragment = (torch.rand_like(found[:, 0, 0]) < FRAGMENT_CHANCE) & has_one_row
         outline = torch.where(is_fragment[:, None, None], _fragment(batch), outline)
         view = views.look(images, READER_VIEW, views.homographies(READER_VIEW, outline))
         logits, whole_logit = _run(self.reader, views.recoloured(view))
 
-        steps, lengths = logits.log_softmax(dim=2), batch["length"]
-        all_steps = torch.full_like(lengths, 2 * STEPS_PER_ROW)
-        misread = functional.ctc_loss(
-            steps.transpose(0, 1), batch["text"], all_steps, lengths, BLANK, "none", True
-        )
-        ink_above = -steps[:, :STEPS_PER_ROW, BLANK].sum(dim=1)
+        lengths = batch["length"]
         is_whole = batch["is_whole"] & ~is_fragment
         misjudged = functional.binary_cross_entropy_with_logits(
             whole_logit, is_whole.float(), reduction="none"
         )
         return {
-            "text": _mean(misread, (lengths > 0) & is_whole) / 2,
-            "rows": _mean(ink_above, batch["rows"] == 1) / 4,
+            "text": _mean(_misread(logits, batch), (lengths > 0) & is_whole) / 2,
             "whole": _mean(misjudged, (lengths > 0) | ~is_whole),  # an unread plate may be blank
         }
+
+
+def _misread(logits: Tensor, batch: Batch) -> Tensor:
+    """Each row must be read in its own steps. Left free, the reader crams both into one."""
+    steps, text, length = logits.log_softmax(dim=2), batch["text"], batch["length"]
+    upper_steps, main_steps = steps.chunk(2, dim=1)
+    upper_length = batch["upper_length"].clamp(min=0).minimum(length)
+    places = torch.arange(text.shape[1], device=text.device) + upper_length[:, None]
+    main_text = text.gather(1, places % text.shape[1])
+    upper = _ctc_loss(upper_steps, text, upper_length)
+    main = _ctc_loss(main_steps, main_text, length - upper_length)
+    return torch.where(batch["upper_length"] == UNKNOWN, _ctc_loss(steps, text, length), upper + main)
+
+
+def _ctc_loss(steps: Tensor, text: Tensor, length: Tensor) -> Tensor:
+    step_counts = torch.full_like(length, steps.shape[1])
+    return functional.ctc_loss(
+        steps.transpose(0, 1), text, step_counts, length, BLANK, "none", zero_infinity=True
+    )
 
 
 def _fragment(batch: Batch) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from models.training.neural.photos import aim, cut_window, moved, slid_inside
+from models.training.neural.photos import Photo, aim, cut_window, moved, slid_inside
 from models.training.neural.studio import Studio, repeat_edges
 from models.training.synthesis.camera import degrade
 from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
@@ -16,8 +16,9 @@ from pipeline.geometry import Box, Corners, Image
 from pipeline.neural.inputs import CELL_PX
 
 SIZE = (256, 192)
-PLATE_WIDTHS_PX = (18, 170)
+PLATE_WIDTHS_PX = (17, 160)
 REAL_SHARE = 0.6
+FALSE_ALARM_SHARE = 0.12
 IGNORED = -1
 
 
@@ -34,16 +35,23 @@ def patch_sample(studio: Studio, rng: Random) -> dict[str, Any]:
 
 
 def _real(studio: Studio, rng: Random) -> tuple[Image, list[Box]]:
-    photo = rng.choice(studio.scenes)
-    subject, scale = Box.of_image(photo.image), rng.uniform(0.5, 1.3)
-    if photo.plates and rng.random() < 0.8:
-        subject = Box.around(rng.choice(photo.plates).corners)
-        scale = min(2.0, max(0.22, _plate_width(rng) / subject.width))
+    photo, subject, scale = _real_subject(studio, rng)
     matrix = aim(subject.centre, _any_point(rng), scale, rng.gauss(0, 3))
     matrix[0] *= rng.uniform(0.8, 1.1)  # some cameras squeeze their picture
     matrix = slid_inside(matrix, photo.image, SIZE)
     boxes = [Box.around(moved(plate.corners, matrix)) for plate in photo.plates]
     return cut_window(photo.image, matrix, SIZE), boxes
+
+
+def _real_subject(studio: Studio, rng: Random) -> tuple[Photo, Box, float]:
+    """What a patch shows, and at what scale."""
+    if studio.false_alarms and rng.random() < FALSE_ALARM_SHARE:
+        return *rng.choice(studio.false_alarms), rng.uniform(0.35, 0.8)
+    photo = rng.choice(studio.scenes)
+    if not photo.plates or rng.random() < 0.15:
+        return photo, Box.of_image(photo.image), rng.uniform(0.3, 1.1)
+    plate = Box.around(rng.choice(photo.plates).corners)
+    return photo, plate, min(2.0, max(0.22, _plate_width(rng) / plate.width))
 
 
 def _synthetic(studio: Studio, rng: Random) -> tuple[Image, list[Box]]:

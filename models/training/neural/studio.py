@@ -16,6 +16,7 @@ from pipeline.geometry import Box, Image
 
 UNREAD_PLATE_WEIGHT = 0.08
 NARROWEST_USEFUL_PX = 36
+PLAIN_BACKDROP_CHANCE = 0.06
 
 
 class Studio:
@@ -42,7 +43,7 @@ class Studio:
 
     def backdrop(self, rng: Random, size: tuple[int, int], spot: Box | None = None) -> Image:
         """Part of a real scene with its plates wiped out. One of them may have been at `spot`."""
-        if not self.scenes:
+        if not self.scenes or rng.random() < PLAIN_BACKDROP_CHANCE:
             return cv2.resize(paintwork(rng), size)
         photo = rng.choice(self.scenes)
         if spot and photo.plates:

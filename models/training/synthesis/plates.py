@@ -46,6 +46,11 @@ class DrawnPlate:
     rows: int
     character_boxes: tuple[Box, ...]
 
+    @property
+    def upper_length(self) -> int:
+        """How many characters stand in a row above the last one's."""
+        return sum(box.bottom <= self.character_boxes[-1].y for box in self.character_boxes)
+
 
 @dataclass(frozen=True, slots=True)
 class PlateArtist:

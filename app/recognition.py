@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -31,11 +31,16 @@ def build_recognizer(settings: RecognitionSettings) -> Recognizer:
     return Recognizer(engine, Decoder(settings.regions, settings.formats), settings.min_confidence)
 
 
+def with_regions(recognizer: Recognizer, regions: Sequence[str], own: Formats) -> Recognizer:
+    """The same engine, with other regions if any are given."""
+    return replace(recognizer, decoder=Decoder(regions, own)) if regions else recognizer
+
+
 def with_known_regions(recognizer: Recognizer, codes: Iterable[str], own: Formats) -> Recognizer:
     """For hints from outside: `us-ca` counts as `us`, and an unknown code changes nothing."""
     countries = sorted({code.partition("-")[0].strip() for code in codes})
     try:
-        return replace(recognizer, decoder=Decoder(countries, own)) if countries else recognizer
+        return with_regions(recognizer, countries, own)
     except FormatError:
         return recognizer
 

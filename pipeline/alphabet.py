@@ -8,6 +8,7 @@ LETTERS = string.ascii_uppercase
 PROVINCES = "京津冀晋蒙辽吉黑沪苏浙皖闽赣鲁豫鄂湘粤桂琼渝川贵云藏陕甘青宁新"
 CHINESE_MARKS = "学警挂港澳使领"
 ALPHABET = DIGITS + LETTERS + PROVINCES + CHINESE_MARKS
+MAX_CHARACTERS = 12
 INDEX = {character: index for index, character in enumerate(ALPHABET)}
 
 # Many plate typefaces draw these pairs alike, so a comparison never tells them apart.

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from pipeline.alphabet import ALPHABET
-from pipeline.geometry import Box, Corners, Floats, Image
+from pipeline.geometry import Box, Corners, Floats, Image, side_lengths
+
+LEAST_ASPECT = 0.6
+"""That of a square plate, seen from far to one side."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -15,6 +18,11 @@ class Detection:
     @property
     def box(self) -> Box:
         return Box.around(self.corners)
+
+    @property
+    def is_plate_shaped(self) -> bool:
+        width, height = side_lengths(self.corners)
+        return width > LEAST_ASPECT * height
 
 
 @dataclass(frozen=True, slots=True, eq=False)

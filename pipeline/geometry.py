@@ -53,6 +53,21 @@ class Box:
         left, top, right, bottom = self.x, self.y, self.right, self.bottom
         return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.float32)
 
+    def grown(self, by_x: float, by_y: float) -> "Box":
+        return Box(self.x - by_x, self.y - by_y, self.width + 2 * by_x, self.height + 2 * by_y)
+
+    def union(self, other: "Box") -> "Box":
+        left, top = min(self.x, other.x), min(self.y, other.y)
+        right, bottom = max(self.right, other.right), max(self.bottom, other.bottom)
+        return Box(left, top, right - left, bottom - top)
+
+    def clipped_to(self, image: Image) -> "Box":
+        """In whole pixels, at least one of them, inside the image."""
+        height, width = image.shape[:2]
+        left, top = min(max(int(self.x), 0), width - 1), min(max(int(self.y), 0), height - 1)
+        right, bottom = min(round(self.right), width), min(round(self.bottom), height)
+        return Box(left, top, max(right - left, 1), max(bottom - top, 1))
+
     def contains(self, point: tuple[float, float]) -> bool:
         return self.x <= point[0] <= self.right and self.y <= point[1] <= self.bottom
 
@@ -69,6 +84,11 @@ class Box:
         """The share of the smaller box that the other one covers."""
         shared = self.shared_area(other)
         return shared / min(self.area, other.area) if shared else 0.0
+
+
+def crop(image: Image, box: Box) -> Image:
+    box = box.clipped_to(image)
+    return image[int(box.y) : int(box.bottom), int(box.x) : int(box.right)]
 
 
 def side_lengths(corners: Corners) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """From a picture to its plates, whichever engine runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pipeline.engine import Engine, Reading
@@ -29,10 +29,13 @@ class Recognizer:
 
     def recognize(self, image: Image) -> list[Plate]:
         """Every plate in a scene, most confident first."""
-        plates = self._best_reads(image, [d.corners for d in self.engine.detector.detect(image)])
+        outlines = [detection.corners for detection in self.engine.detector.detect(image)]
+        plates = self._surest(self._read_each(image, outlines))
         whole = Box.of_image(image)
         if not plates and whole.width > LEAST_CROP_ASPECT * whole.height:
-            return self._best_reads(image, [whole.corners])  # a photo of only the plate
+            return self._surest(
+                self._read_each(image, [whole.corners])
+            )  # a photo of only the plate
         return plates
 
     def recognize_crop(self, image: Image) -> list[Plate]:
@@ -43,39 +46,36 @@ class Recognizer:
             for detection in self.engine.detector.detect(image)
             if detection.box.area > LEAST_SHARE_OF_CROP * whole.area
         ]
-        return self._best_reads(image, [*outlines, whole.corners])[:1]
+        return self._surest(self._read_each(image, [*outlines, whole.corners]))[:1]
 
-    def read(self, image: Image, corners: Corners) -> Plate | None:
-        """The plate within `corners`, however doubtful."""
-        return self._decoded(corners, self.engine.reader.read(image, corners))
+    def decode(self, corners: Corners, readings: Sequence[Reading]) -> Plate | None:
+        """The plate that some readings make, however doubtful."""
+        candidates = self.decoder.decode(readings)
+        return Plate(corners, candidates) if candidates else None
+
+    def _read_each(self, image: Image, outlines: Iterable[Corners]) -> list[Plate]:
+        reads: list[Plate] = []
+        for corners in outlines:
+            box, sure = Box.around(corners), (r for r in reads if r.confidence >= SURE_CONFIDENCE)
+            is_worth_reading = box.width >= NARROWEST_PX and not _overlaps(box, sure)
+            if is_worth_reading and (read := self._study(image, corners)):
+                reads.append(read)
+        return reads
 
     def _study(self, image: Image, corners: Corners) -> Plate | None:
         """A still has no next frame, so a doubtful plate is read looser and tighter too."""
         read = self.engine.reader.read
         readings = read(image, corners)
-        plate = self._decoded(corners, readings)
-        if plate and _runs_off_the_side(plate.box, image):
-            return self._decoded(corners, _scaled(readings, CHANCE_WHOLE_AT_EDGE))
+        if _runs_off_the_side(Box.around(corners), image):
+            return self.decode(corners, _scaled(readings, CHANCE_WHOLE_AT_EDGE))
+        plate = self.decode(corners, readings)
         if not (self.engine.rereads and plate and DOUBTFUL[0] < plate.confidence < DOUBTFUL[1]):
             return plate
         readings += [r for part in OTHER_OUTLINES for r in read(image, part_of(corners, *part))]
-        return self._decoded(corners, _scaled(readings, 1 / (1 + len(OTHER_OUTLINES))))
+        return self.decode(corners, _scaled(readings, 1 / (1 + len(OTHER_OUTLINES))))
 
-    def _decoded(self, corners: Corners, readings: list[Reading]) -> Plate | None:
-        candidates = self.decoder.decode(readings)
-        return Plate(corners, candidates) if candidates else None
-
-    def _best_reads(self, image: Image, outlines: Iterable[Corners]) -> list[Plate]:
-        reads: list[Plate] = []
-        for corners in outlines:
-            sure = [plate for plate in reads if plate.confidence >= SURE_CONFIDENCE]
-            box = Box.around(corners)
-            if (
-                box.width >= NARROWEST_PX
-                and not _overlaps(box, sure)
-                and (read := self._study(image, corners))
-            ):
-                reads.append(read)
+    def _surest(self, reads: Iterable[Plate]) -> list[Plate]:
+        """One for each plate, if it is sure enough."""
         kept: list[Plate] = []
         for plate in sorted(reads, key=lambda read: -read.confidence):
             if plate.confidence >= self.min_confidence and not _overlaps(plate.box, kept):

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, Request
 
 from app.api.access import CallerRole
 from app.api.camera_edits import CameraChange, CameraEditError, CameraTrial, NewCamera
@@ -11,11 +11,9 @@ from app.api.cameras import CameraDep, get_camera
 from app.api.dependencies import ServiceDep
 from app.api.errors import found, refusals
 from app.cameras.check import check_camera
-from app.cameras.local import recognizer_for
 from app.cameras.url import CameraUrl
+from app.recognition import with_regions
 from app.service.roster import CameraFixedError, Origin
-
-MAX_CHECKS_AT_ONCE = 4
 
 router = APIRouter(prefix="/v1/cameras", tags=["Cameras"])
 
@@ -51,15 +49,8 @@ def remove_camera(camera: CameraDep, service: ServiceDep) -> None:
 
 async def _admit_check(request: Request) -> AsyncIterator[None]:
     """Each check holds a thread and a decoder for seconds."""
-    state = request.app.state
-    running = getattr(state, "checks", 0)
-    if running >= MAX_CHECKS_AT_ONCE:
-        raise HTTPException(429, f"{running} cameras are being checked already")
-    state.checks = running + 1
-    try:
+    with request.app.state.checks.admitted():
         yield
-    finally:
-        state.checks -= 1
 
 
 @router.post("/check", responses=refusals(404, 429), dependencies=[Depends(_admit_check)])
@@ -69,5 +60,5 @@ def check(trial: CameraTrial, service: ServiceDep) -> CheckShape:
     config = trial.applied_to(stored.config if stored else None)
     if not isinstance(config.source, CameraUrl):
         raise CameraEditError("only a network stream can be checked here")
-    recognizer = recognizer_for(config, service.recognizer, service.settings)
+    recognizer = with_regions(service.recognizer, config.regions, service.settings.formats)
     return CheckShape.of(check_camera(config, recognizer, run=service.pool.submit))

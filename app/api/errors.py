@@ -10,7 +10,6 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
-from app.cameras.pool import PoolBusyError
 from app.images import ImageTooLargeError
 from app.service.roster import CameraFixedError
 from app.storage.errors import NameTakenError, NoSuchListError, StoreError
@@ -22,7 +21,6 @@ STATUS_OF_ERROR: dict[type[PlatewatchError], int] = {
     NameTakenError: 409,
     CameraFixedError: 409,
     ImageTooLargeError: 413,
-    PoolBusyError: 429,
     StoreError: 503,
 }
 

@@ -7,6 +7,7 @@ from fastapi import Depends, FastAPI
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from app.api.access import readers_read_and_admins_write
+from app.api.admission import Admission
 from app.api.body_limit import MAX_BODY_BYTES, NamedBodyLimit
 from app.api.errors import add_error_handlers, refusals
 from app.api.guard import Guard
@@ -18,6 +19,7 @@ from app.api.uploads import Uploads
 from app.dashboard.routes import mount
 from app.service.service import Service
 
+MAX_CHECKS_AT_ONCE = 4
 DESCRIPTION = """\
 Licence plates from cameras. A **pass** is one vehicle's time in one camera's view.
 
@@ -43,6 +45,7 @@ def create_app(service: Service, tokens: Tokens) -> FastAPI:
     )
     app.state.service, app.state.tokens = service, tokens
     app.state.hub, app.state.uploads = hub, uploads
+    app.state.checks = Admission(MAX_CHECKS_AT_ONCE, "cameras are being checked already")
     app.state.metrics = CollectorRegistry()
     app.state.metrics.register(ServiceCollector(service, hub, uploads))
     ProcessCollector(registry=app.state.metrics)

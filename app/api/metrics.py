@@ -57,7 +57,7 @@ SUBSCRIBERS: Table[Hub] = {
 UPLOADS: Table[Uploads] = {
     "uploads_recognised": (Counter, "Pictures read.", lambda u: u.recognised),
     "uploads_work_seconds": (Counter, "Spent decoding and recognising.", lambda u: u.work_s),
-    "uploads_refused": (Counter, "Refused because too many waited.", lambda u: u.refused),
+    "uploads_refused": (Counter, "Found too many waiting.", lambda u: u.admission.refused),
 }
 
 router = APIRouter(tags=["Operations"])

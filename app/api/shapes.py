@@ -85,5 +85,5 @@ class GapShape(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, gap: Gap) -> Self:
-        detail = f"events {gap.first_seq} to {gap.last_seq} were deleted with their passes"
-        return cls(seq=gap.last_seq, detail=detail)
+        detail = f"events {gap.first_seq} to {gap.seq} were deleted with their passes"
+        return cls(seq=gap.seq, detail=detail)

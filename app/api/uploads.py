@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Annotated, Any
 
@@ -12,13 +11,14 @@ from fastapi.routing import APIRoute
 from starlette.formparsers import MultiPartParser
 
 from app.api.access import require_recognition_access
+from app.api.admission import Admission
 from app.api.errors import refusals
-from app.cameras.pool import MAX_UPLOADS
 from app.images import decode_image
 from app.recognition import Recognition, recognize_timed
 from app.service.service import Service
 from pipeline.recognizer import Recognizer
 
+MAX_UPLOADS = 64
 MAX_UPLOAD_BYTES = 32 * 2**20
 UPLOAD_TIMEOUT_S = 120
 IN_MEMORY_BYTES = 4 * 2**20
@@ -29,23 +29,9 @@ class Uploads:
     def __init__(self, service: Service) -> None:
         MultiPartParser.spool_max_size = IN_MEMORY_BYTES
         self._service = service
-        self._admitted = 0
+        self.admission = Admission(MAX_UPLOADS, "pictures are waiting already")
         self.recognised = 0
         self.work_s = 0.0
-        self.refused = 0
-
-    @contextmanager
-    def admit(self) -> Iterator[None]:
-        """An upload that finds every place taken is refused before its body is read."""
-        if self._admitted >= MAX_UPLOADS:
-            self.refused += 1
-            detail = f"{MAX_UPLOADS} pictures are waiting already"
-            raise HTTPException(429, detail, headers={"Retry-After": "1"})
-        self._admitted += 1
-        try:
-            yield
-        finally:
-            self._admitted -= 1
 
     async def recognize(
         self, file: UploadFile, recognizer: Recognizer | None = None
@@ -80,7 +66,7 @@ class _UploadRoute(APIRoute):
         async def checked(request: Request) -> Response:
             require_recognition_access(request)
             try:
-                with (await _uploads(request)).admit():
+                with (await _uploads(request)).admission.admitted():
                     async with asyncio.timeout(UPLOAD_TIMEOUT_S):
                         return await handle(request)
             except TimeoutError:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import replace
 from threading import Lock
 
 from app.cameras.analyst import Analyst
@@ -10,22 +9,13 @@ from app.cameras.messages import CameraStatus, LivePicture, RejectedPlate, Send
 from app.cameras.pool import RecognitionPool
 from app.cameras.receiver import Receiver
 from app.cameras.worker import CameraWorker
+from app.recognition import with_regions
 from app.settings.cameras import CameraConfig
 from app.settings.recognition import RecognitionSettings
-from pipeline.formats.decoder import Decoder
 from pipeline.recognizer import Recognizer
 from pipeline.video.passes import Pass
 
 CLOSE_TIMEOUT_S = 1.5
-
-
-def recognizer_for(
-    config: CameraConfig, recognizer: Recognizer, settings: RecognitionSettings
-) -> Recognizer:
-    """The same engine, with the camera's own regions if it has any."""
-    if not config.regions:
-        return recognizer
-    return replace(recognizer, decoder=Decoder(config.regions, settings.formats))
 
 
 class LocalFleet:
@@ -47,7 +37,7 @@ class LocalFleet:
         self._changing = Lock()
 
     def start(self, camera_id: str, config: CameraConfig, resumed: Iterable[Pass] = ()) -> None:
-        recognizer = recognizer_for(config, self._recognizer, self._settings)
+        recognizer = with_regions(self._recognizer, config.regions, self._settings.formats)
         with self._changing:
             worker = self._workers.get(camera_id)
             if worker and worker.analyst.config.source == config.source:

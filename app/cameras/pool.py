@@ -6,9 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from pipeline.errors import PlatewatchError
-
-MAX_UPLOADS = 64
 REST_AFTER_UPLOAD = 3
 """A lone worker keeps this many times an upload's duration for the cameras."""
 
@@ -16,31 +13,23 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class PoolBusyError(PlatewatchError):
-    """Too many uploads are waiting."""
-
-
 class RecognitionPool:
     """Jobs run in the order of their arrival, and a camera has only one, so all take turns."""
 
     def __init__(self, workers: int) -> None:
-        self.uploads_refused = 0
         self.lanes: set[object] = set()
         self._is_lone = workers == 1
         self._workers = ThreadPoolExecutor(workers, "recognise")
         self._ushers = ThreadPoolExecutor(workers, "upload")
-        self._upload_places = threading.Semaphore(MAX_UPLOADS)
         self._upload_share = threading.Semaphore(max(1, workers // 2))
         self._next_upload_s = 0.0
 
     def submit(self, upload: Callable[[], Result]) -> Future[Result]:
-        """While any camera runs, uploads get at most half of the workers."""
-        if not self._upload_places.acquire(blocking=False):
-            self.uploads_refused += 1
-            raise PoolBusyError(f"{MAX_UPLOADS} pictures are waiting already: try again shortly")
-        future = self._ushers.submit(self._usher, upload)
-        future.add_done_callback(lambda _: self._upload_places.release())
-        return future
+        """While any camera runs, uploads get at most half of the workers.
+
+        The caller bounds how many wait, as only it can refuse one before reading it.
+        """
+        return self._ushers.submit(self._usher, upload)
 
     def enqueue(self, turn: Callable[[], None]) -> None:
         self._workers.submit(turn)

@@ -80,10 +80,7 @@ class CameraWorker:
         return [_rejected_plate(rejection) for rejection in self.analyst.watcher.rejections]
 
     def _size(self, frame: Frame) -> tuple[int, int]:
-        height, width = frame.image.shape[:2]
-        aspect = frame.pixel_aspect
-        width, height = round(width * max(aspect, 1)), round(height * max(1 / aspect, 1))
-        return (height, width) if self.analyst.config.rotation % 180 else (width, height)
+        return self.analyst.watcher.view.displayed_size(frame.image, frame.pixel_aspect)
 
 
 def _rejected_plate(rejection: Rejection) -> RejectedPlate:

@@ -29,12 +29,11 @@ def check(
     """Say whether a camera connects, and whether its plates are large and sharp enough."""
     settings = options.settings()
     from app.cameras.check import check_camera
-    from app.cameras.local import recognizer_for
-    from app.recognition import build_recognizer
+    from app.recognition import build_recognizer, with_regions
     from app.settings.cameras import cameras_from_arguments
 
     config = settings.camera_named(source) or cameras_from_arguments([source])[0]
-    recognizer = recognizer_for(config, build_recognizer(settings), settings)
+    recognizer = with_regions(build_recognizer(settings), config.regions, settings.formats)
     if sys.stderr.isatty():
         print(f"Watching for {seconds:g} s...", file=sys.stderr)
     report = check_camera(config, recognizer, seconds)

@@ -29,9 +29,8 @@ def scan(
 ) -> None:
     """Read video files as fast as possible: one row for each vehicle."""
     settings = options.settings()
-    from app.cameras.local import recognizer_for
     from app.cameras.scan_rows import Scanner
-    from app.recognition import build_recognizer
+    from app.recognition import build_recognizer, with_regions
 
     paths = [_as_path(video) for video in videos]
     config = settings.camera_named(camera) if camera else None
@@ -39,7 +38,7 @@ def scan(
         raise UsageError("--camera: the settings have no camera of that name")
     recognizer, view = build_recognizer(settings), None
     if config:
-        recognizer, view = recognizer_for(config, recognizer, settings), config.view
+        recognizer, view = with_regions(recognizer, config.regions, settings.formats), config.view
     failures = Failures()
     with _progress(paths) as progress:
         rows = Scanner(recognizer, view, pictures, progress).rows(paths, settings.workers)

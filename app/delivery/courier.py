@@ -101,7 +101,7 @@ class Courier:
     def _deal_with(self, parcel: Parcel) -> None:
         if not is_wanted(parcel.event, self._target.config):
             return
-        if parcel.age_s > max_age_s(self._target.config) or self._gives_up(parcel):
+        if parcel.event.age_s > max_age_s(self._target.config) or self._gives_up(parcel):
             self._tally.skipped()
             return
         if not self._target.send(parcel):

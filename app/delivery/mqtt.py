@@ -57,7 +57,7 @@ class MqttTarget:
 
     def _tell_home_assistant(self, parcel: Parcel) -> bool:
         limit_s, payload = max_age_s(self.config, is_gate=True), attributes(parcel.event)
-        if parcel.age_s <= limit_s:
+        if parcel.event.age_s <= limit_s:
             self._publish(parcel, "trigger", payload, limit_s)
         self._publish(parcel, "last", payload, retain=True)
         picture = parcel.picture("frame")
@@ -76,7 +76,9 @@ class MqttTarget:
         """With an expiry, the broker can't hand a stale event to a subscriber that was away."""
         if leaf in self._leaves_sent:  # on a retry, which must not trigger twice
             return
-        expiry_s = max(1, math.ceil(limit_s - parcel.age_s)) if math.isfinite(limit_s) else None
+        expiry_s = (
+            max(1, math.ceil(limit_s - parcel.event.age_s)) if math.isfinite(limit_s) else None
+        )
         topic = self._topics.of(parcel.event.pass_.camera, leaf)
         self._broker.publish(topic, payload, retain=retain, expiry_s=expiry_s)
         self._leaves_sent.add(leaf)

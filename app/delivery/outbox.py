@@ -50,8 +50,7 @@ class Outbox:
         return None
 
     def pop(self) -> None:
-        item = self._page.popleft()
-        self._done = item.last_seq if isinstance(item, Gap) else item.seq or self._done
+        self._done = self._page.popleft().seq or self._done
 
     def checkpoint(self) -> None:
         """Save the place, though not so often that a busy log would feel it."""
@@ -68,5 +67,5 @@ class Outbox:
 
     def _was_deleted(self, parcel: Parcel) -> bool:
         """A page can wait for days, and what a user deletes meanwhile must not go out."""
-        has_waited = parcel.event.seq is not None and parcel.age_s > RECHECK_AFTER_S
+        has_waited = parcel.event.seq is not None and parcel.event.age_s > RECHECK_AFTER_S
         return has_waited and self._store.passes.get(parcel.event.pass_.id) is None

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal, Protocol
 
 from app.api.shapes import EventShape
-from app.settings.delivery import GATE_MAX_AGE_S, TargetConfig
+from app.settings.delivery import TargetConfig
 from app.storage.records import Event
-from pipeline.video.passes import EventType
 
 TIMEOUT_S = 10
 
@@ -27,16 +25,9 @@ class Parcel:
         """The same on every try, in every process, and even for an event that was not stored."""
         return f"{self.event.pass_.id}-{self.event.type}"
 
-    @property
-    def age_s(self) -> float:
-        """A `seen` ages from its frame's capture, so that a wait for the database counts too."""
-        is_seen = self.event.type == EventType.SEEN
-        happened = self.event.pass_.last_seen if is_seen else self.event.stored_at
-        return (datetime.now(UTC) - happened).total_seconds()
-
     def shape(self) -> EventShape:
         """As on the websocket, where `replayed` warns that an event is history."""
-        return EventShape.of(self.event, replayed=self.age_s > GATE_MAX_AGE_S)
+        return EventShape.of(self.event, replayed=self.event.is_stale)
 
 
 class Target(Protocol):

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from app.lists.entries import Entry
-from pipeline.alphabet import INDEX, normalise
+from pipeline.alphabet import INDEX, MAX_CHARACTERS, normalise
 from pipeline.errors import PlatewatchError
 
-MAX_PLATE_LENGTH = 12
 MAX_LABEL_LENGTH = 200
 
 # Wildcards and the like, which would otherwise be dropped as if they were separators.
@@ -34,8 +33,8 @@ def plate_of(typed: str) -> str:
         raise ListError(f"{quoted(typed)} is not a plate: no plate holds {stray[0]!r}")
     if not plate:
         raise ListError("the plate is missing")
-    if len(plate) > MAX_PLATE_LENGTH:
-        raise ListError(f"{quoted(typed)} is not a plate: over {MAX_PLATE_LENGTH} characters")
+    if len(plate) > MAX_CHARACTERS:
+        raise ListError(f"{quoted(typed)} is not a plate: over {MAX_CHARACTERS} characters")
     return plate
 
 

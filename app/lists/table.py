@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from app.lists.fields import MAX_PLATE_LENGTH, ListError, quoted
+from app.lists.fields import ListError, quoted
 from app.lists.headings import Field, field_of
-from pipeline.alphabet import normalise
+from pipeline.alphabet import MAX_CHARACTERS, normalise
 
 _SEPARATORS = "\t;,|"
 _TITLE_ROWS = 30
@@ -114,4 +114,4 @@ def _table_without_headings(text: str) -> Table:
 def _looks_like_plate(cell: str) -> bool:
     plate = normalise(cell)
     is_prose = re.search("[a-z]{5}", cell)
-    return len(plate) <= MAX_PLATE_LENGTH and any(map(str.isdigit, plate)) and not is_prose
+    return len(plate) <= MAX_CHARACTERS and any(map(str.isdigit, plate)) and not is_prose

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel, SecretStr
 
+from app.cameras.url import HIDDEN
 from app.settings.server import ServerSettings
 
-HIDDEN = "***"
 SHORTEST_SECRET = 6  # hiding every "1" would give a secret away, and garble the log
 
 _LOGIN_IN_URL = re.compile(r"(?<=://)\S*(?=@)")

@@ -9,7 +9,7 @@ from app.storage.log import EventLog
 from app.storage.records import Event, Gap
 
 MAX_UNSTORED_EVENTS = 1000
-"""A follower that is further behind than this misses the oldest, and counts them."""
+"""A follower that is further behind than this misses the oldest."""
 
 
 class Feed:
@@ -54,7 +54,6 @@ class Follower:
     def __init__(self, feed: Feed, log: EventLog, after: int) -> None:
         self.seq = after
         """The last one given out."""
-        self.missed_unstored = 0
         self._feed = feed
         self._log = log
         self._unstored_count = feed.unstored_count
@@ -66,9 +65,7 @@ class Follower:
         unstored, count = self._feed._unstored_after(self._unstored_count)
         self._caught_up_at = None
         if stored := self._log.read(self.seq):
-            last = stored[-1]
-            self.seq = last.last_seq if isinstance(last, Gap) else last.seq or self.seq
+            self.seq = stored[-1].seq or self.seq
             return stored
-        self.missed_unstored += count - self._unstored_count - len(unstored)
         self._unstored_count, self._caught_up_at = count, wakings
         return list(unstored)

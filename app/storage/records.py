@@ -1,10 +1,11 @@
 """What the store gives back."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from uuid import UUID
 
 from app.lists.entries import Match
+from app.settings.delivery import GATE_MAX_AGE_S
 from pipeline.plate import Candidate, Plate
 from pipeline.video.passes import Direction, EventType, Pass
 
@@ -63,10 +64,21 @@ class Event:
     """As it was at the time."""
     stored_at: datetime
 
+    @property
+    def age_s(self) -> float:
+        """A `seen` ages from its frame's capture, so that a wait for the database counts too."""
+        happened = self.pass_.last_seen if self.type == EventType.SEEN else self.stored_at
+        return (datetime.now(UTC) - happened).total_seconds()
+
+    @property
+    def is_stale(self) -> bool:
+        """Too old to open a gate, so it is marked as replayed."""
+        return self.age_s > GATE_MAX_AGE_S
+
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """The events from `first_seq` to `last_seq` were deleted with their passes."""
+    """The events from `first_seq` to `seq` were deleted with their passes."""
 
     first_seq: int
-    last_seq: int
+    seq: int

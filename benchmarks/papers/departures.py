@@ -10,7 +10,7 @@ from benchmarks.papers.detection import scored_frames, share_covered
 from benchmarks.papers.output import report
 from benchmarks.speed import SCENE_SETS
 from models.training.classic.scenes import BoxedScene
-from models.training.classic.specimens import open_picture
+from models.training.pictures import open_picture
 from pipeline.alphabet import fold_twins
 from pipeline.classic.boxes import as_row, best_apart
 from pipeline.classic.characters import CharacterModel

@@ -11,7 +11,7 @@ from benchmarks.papers.output import panels, report
 from benchmarks.speed import SCENE_SETS
 from models.training.classic.detector import COARSE, Examples, fit_anomaly_detector, gather_examples
 from models.training.classic.scenes import BoxedScene, is_scene, rescaled
-from models.training.classic.specimens import open_picture
+from models.training.pictures import open_picture
 from pipeline.classic.regions import RegionFinder
 from pipeline.geometry import Box, Floats
 from pipeline.labels import read_labelled_images

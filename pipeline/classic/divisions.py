@@ -7,9 +7,9 @@ from operator import itemgetter
 
 import numpy as np
 
+from pipeline.alphabet import MAX_CHARACTERS
 from pipeline.classic.deskew import TEXT_HEIGHT
 from pipeline.classic.rows import Row
-from pipeline.formats.pattern import MAX_CHARACTERS
 
 LEAST_ODDS = -5
 BEAM = 6

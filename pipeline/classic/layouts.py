@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipeline.alphabet import MAX_CHARACTERS
 from pipeline.classic.characters import CharacterModel
 from pipeline.classic.deskew import TEXT_ROWS, Band, Strip, deskew, transform, upright_strip
 from pipeline.classic.divisions import best_divisions
 from pipeline.classic.refit import refitted_strip
 from pipeline.classic.rows import Row
-from pipeline.formats.pattern import MAX_CHARACTERS
 from pipeline.geometry import Corners, Floats, Image, side_lengths
 
 MOST_LAYOUTS = 6

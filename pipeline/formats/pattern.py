@@ -4,14 +4,13 @@ import itertools
 import math
 import re
 
-from pipeline.alphabet import ALPHABET, DIGITS, INDEX, LETTERS, PROVINCES, normalise
+from pipeline.alphabet import ALPHABET, DIGITS, INDEX, LETTERS, MAX_CHARACTERS, PROVINCES, normalise
 from pipeline.errors import PlatewatchError
 
 Shape = tuple[str, ...]
 """A pattern of one length: the characters allowed in each place. A space marks a gap."""
 
 GAP = " "
-MAX_CHARACTERS = 12
 MAX_SHAPES = 256
 
 _CLASSES = {"@": LETTERS, "#": DIGITS, "?": DIGITS + LETTERS, "%": PROVINCES, " ": GAP, "-": GAP}

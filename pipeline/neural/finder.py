@@ -19,8 +19,6 @@ LEVEL_STEP = 4
 WIDEST_PLATE_PX = 140
 """At one level. Wider plates are left to the next, smaller one."""
 LEAST_SCORE = 0.17
-LEAST_ASPECT = 0.75
-"""That of a square plate seen from far to one side."""
 LARGEST_BAND_PX = 3_200_000
 """ONNX Runtime keeps the memory of its largest input, so more than a 4K frame goes in bands."""
 BAND_OVERLAP_PX = 2 * PAD_TO_PX
@@ -32,7 +30,9 @@ class Finder:
 
     def find(self, image: Image) -> list[Detection]:
         found = [box for level in _pyramid(image) for box in self._search(level, image)]
-        return sorted(found, key=lambda detection: -detection.score)
+        return sorted(
+            (box for box in found if box.is_plate_shaped), key=lambda detection: -detection.score
+        )
 
     def _search(self, level: Image, image: Image) -> Iterator[Detection]:
         height, width = level.shape[:2]
@@ -45,8 +45,7 @@ class Finder:
             centre = (boxes[:2, row, column] + (column + 0.5, row + 0.5)) * CELL_PX
             size = np.exp(boxes[2:, row, column]) * CELL_PX
             box = Box(*(centre - size / 2), *size)
-            if box.width >= LEAST_ASPECT * box.height:
-                yield Detection(box.corners * to_image, float(scores[row, column]))
+            yield Detection(box.corners * to_image, float(scores[row, column]))
 
     def _cells(self, level: Image) -> tuple[Floats, Floats]:
         step = max(1, LARGEST_BAND_PX // level.shape[1] // PAD_TO_PX) * PAD_TO_PX

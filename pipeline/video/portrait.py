@@ -5,9 +5,8 @@ from typing import Self
 
 import cv2
 
-from pipeline.geometry import Corners, Image, rectify
+from pipeline.geometry import Corners, Image, crop, rectify
 from pipeline.video.evidence import Read
-from pipeline.video.search import crop, grown
 from pipeline.video.sighting import Sighting
 from pipeline.video.texts import differences
 from pipeline.video.view import Point
@@ -28,7 +27,7 @@ class Portrait:
 
     @classmethod
     def of(cls, sighting: Sighting, read: Read | None, keep_frame: bool) -> Self:
-        around = grown(sighting.box, sighting.height_px / 3, sighting.height_px / 3)
+        around = sighting.box.grown(sighting.height_px / 3, sighting.height_px / 3)
         return cls(
             read=read,
             plate=crop(sighting.frame, around).copy(),

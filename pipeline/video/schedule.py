@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.geometry import Box
-from pipeline.video.search import grown, union
 from pipeline.video.sighting import Sighting
 from pipeline.video.track import Track
 from pipeline.video.trail import STANDING_S
@@ -88,8 +87,8 @@ def next_look_s(track: Track) -> float:
 def window(track: Track, time_s: float) -> Box:
     last, expected = track.trail.box, track.trail.predict(time_s)
     doubt = 0.5 if track.trail.knows_speed and not track.misses else 1
-    around = union(last, expected) if track.misses else expected
-    return grown(around, doubt * last.width + last.height, doubt * last.width * 0.6)
+    around = last.union(expected) if track.misses else expected
+    return around.grown(doubt * last.width + last.height, doubt * last.width * 0.6)
 
 
 def needs_read(track: Track, sighting: Sighting, is_disturbed: bool) -> bool:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from pipeline.engine import Detection, Detector
-from pipeline.geometry import Box, Image, side_lengths
+from pipeline.geometry import Box, Image, crop
 from pipeline.recognizer import SAME_PLATE_OVERLAP
 
 CALL_COST_PX = 240 * 160
@@ -16,8 +16,6 @@ LARGE_WINDOW_PX = 800 * 600
 EDGE_PX = 4
 LIKELY_PLATE = 0.5
 """A detector's score."""
-LEAST_ASPECT = 0.75
-"""Even a square plate, seen from the side, is no narrower."""
 
 
 def search(
@@ -38,21 +36,6 @@ def search(
     return kept
 
 
-def grown(box: Box, by_x: float, by_y: float) -> Box:
-    return Box(box.x - by_x, box.y - by_y, box.width + 2 * by_x, box.height + 2 * by_y)
-
-
-def union(*boxes: Box) -> Box:
-    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
-    right, bottom = max(box.right for box in boxes), max(box.bottom for box in boxes)
-    return Box(left, top, right - left, bottom - top)
-
-
-def crop(frame: Image, box: Box) -> Image:
-    box = _clipped(box, frame)
-    return frame[int(box.y) : int(box.bottom), int(box.x) : int(box.right)]
-
-
 def _detect_whole(
     detector: Detector, frame: Image, window: Box, shrink: int = 1
 ) -> list[Detection]:
@@ -60,9 +43,9 @@ def _detect_whole(
     found = []
     for detection in _detect(detector, frame, window, shrink):
         box = detection.box
-        with_margin = _clipped(grown(box, EDGE_PX + box.height / 2, EDGE_PX), frame)
+        with_margin = box.grown(EDGE_PX + box.height / 2, EDGE_PX).clipped_to(frame)
         if with_margin.shared_area(window) < with_margin.area and detection.score > LIKELY_PLATE:
-            around = _clipped(grown(box, box.width + 2 * box.height, 2 * box.height), frame)
+            around = box.grown(box.width + 2 * box.height, 2 * box.height).clipped_to(frame)
             found += [d for d in _detect(detector, frame, around, 1) if d.box.overlap(box)]
         else:
             found.append(detection)
@@ -74,13 +57,8 @@ def _detect(detector: Detector, frame: Image, window: Box, shrink: int) -> list[
     if shrink > 1:
         part = cv2.resize(part, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
     origin = np.array([window.x, window.y], np.float32)
-    plates = filter(_is_plate_shaped, detector.detect(part))
+    plates = [plate for plate in detector.detect(part) if plate.is_plate_shaped]
     return [Detection(plate.corners * shrink + origin, plate.score) for plate in plates]
-
-
-def _is_plate_shaped(detection: Detection) -> bool:
-    width, height = side_lengths(detection.corners)
-    return width > LEAST_ASPECT * height
 
 
 def _shrink_factor(window: Box) -> int:
@@ -94,21 +72,13 @@ def _merge(windows: Sequence[Box], frame: Image) -> list[Box]:
         if not window.shared_area(Box.of_image(frame)):
             continue
         lack_x, lack_y = LEAST_WINDOW[0] - window.width, LEAST_WINDOW[1] - window.height
-        window = _clipped(grown(window, max(lack_x, 0) / 2, max(lack_y, 0) / 2), frame)
+        window = window.grown(max(lack_x, 0) / 2, max(lack_y, 0) / 2).clipped_to(frame)
         while other := next((box for box in merged if _cheaper_joined(window, box)), None):
             merged.remove(other)
-            window = union(window, other)
+            window = window.union(other)
         merged.append(window)
     return merged
 
 
 def _cheaper_joined(one: Box, other: Box) -> bool:
-    return union(one, other).area < one.area + other.area + CALL_COST_PX
-
-
-def _clipped(box: Box, frame: Image) -> Box:
-    """In whole pixels, at least one of them, inside the frame."""
-    height, width = frame.shape[:2]
-    left, top = min(max(int(box.x), 0), width - 1), min(max(int(box.y), 0), height - 1)
-    right, bottom = min(round(box.right), width), min(round(box.bottom), height)
-    return Box(left, top, max(right - left, 1), max(bottom - top, 1))
+    return one.union(other).area < one.area + other.area + CALL_COST_PX

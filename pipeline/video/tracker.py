@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from pipeline.geometry import Box
-from pipeline.plate import Plate
 from pipeline.recognizer import Recognizer
 from pipeline.video.evidence import Read
 from pipeline.video.matching import cost_read, cost_unread, pair_up
@@ -44,5 +43,5 @@ def _read(recognizer: Recognizer, sighting: Sighting) -> Read | None:
     if sighting.is_cut_off:
         return None
     readings = recognizer.engine.reader.read(sighting.frame, sighting.corners)
-    candidates = recognizer.decoder.decode(readings)
-    return Read.of(Plate(sighting.corners, candidates), readings) if candidates else None
+    plate = recognizer.decode(sighting.corners, readings)
+    return Read.of(plate, readings) if plate else None

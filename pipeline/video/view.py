@@ -37,17 +37,26 @@ class View:
     """If set, vehicles that travel the opposite way make no pass."""
 
     def display(self, image: Image, pixel_aspect: float = 1) -> Image:
-        """The picture upright and with square pixels. It is only ever stretched, not shrunk."""
+        """The picture upright and with square pixels."""
         if pixel_aspect != 1:
-            stretch_x, stretch_y = max(pixel_aspect, 1), max(1 / pixel_aspect, 1)
-            image = cv2.resize(image, None, fx=stretch_x, fy=stretch_y)
+            image = cv2.resize(image, _stretched_size(image, pixel_aspect))
         return cv2.rotate(image, _TURNS[self.rotation]) if self.rotation else image
+
+    def displayed_size(self, image: Image, pixel_aspect: float) -> tuple[int, int]:
+        width, height = _stretched_size(image, pixel_aspect)
+        return (height, width) if self.rotation % 180 else (width, height)
 
     def zones_at(self, point: Point) -> list[str]:
         return [zone.name for zone in self.zones if _contains(zone.polygon, point)]
 
     def is_masked(self, point: Point) -> bool:
         return any(_contains(mask, point) for mask in self.masks)
+
+
+def _stretched_size(image: Image, pixel_aspect: float) -> tuple[int, int]:
+    """Neither side is ever shrunk."""
+    height, width = image.shape[:2]
+    return round(width * max(pixel_aspect, 1)), round(height * max(1 / pixel_aspect, 1))
 
 
 def _contains(polygon: Polygon, point: Point) -> bool:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections import Counter, deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,11 +11,8 @@ from app.api.shapes import EventShape, GapShape
 from app.storage.errors import StoreError
 from app.storage.records import Event, Gap
 from app.storage.store import Store
-from pipeline.video.passes import EventType
 
 MAX_WAITING_EVENTS = 2000
-STALE_S = 30
-"""A sighting that is older than this is marked as replayed, so that it opens no gate."""
 WAIT_S = 2
 RETRY_S = 0.25
 
@@ -28,14 +24,6 @@ class Notice:
     item: Event | Gap
     json: str
 
-    @property
-    def seq(self) -> int | None:
-        return seq_of(self.item)
-
-
-def seq_of(item: Event | Gap) -> int | None:
-    return item.last_seq if isinstance(item, Gap) else item.seq
-
 
 def as_json(item: Event | Gap, *, replayed: bool) -> str:
     shape = GapShape.of(item) if isinstance(item, Gap) else EventShape.of(item, replayed=replayed)
@@ -43,10 +31,7 @@ def as_json(item: Event | Gap, *, replayed: bool) -> str:
 
 
 def is_stale(item: Event | Gap) -> bool:
-    if isinstance(item, Gap):
-        return False
-    since = item.pass_.last_seen if item.type == EventType.SEEN else item.stored_at
-    return time.time() - since.timestamp() > STALE_S
+    return isinstance(item, Event) and item.is_stale
 
 
 @dataclass(slots=True, eq=False)
@@ -107,7 +92,7 @@ class Hub:
 
     def _fan_out(self, notices: list[Notice]) -> None:
         for notice in notices:
-            self._seq = notice.seq or self._seq
+            self._seq = notice.item.seq or self._seq
             if isinstance(event := notice.item, Event):
                 self.events[event.pass_.camera, event.type] += 1
         for inbox in list(self._inboxes) if notices else []:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.api.live.hub import Hub, Inbox, as_json, is_stale, seq_of
+from app.api.live.hub import Hub, Inbox, as_json, is_stale
 from app.api.shapes import GapShape
 from app.storage.log import EventLog
 from app.storage.records import Event, Gap
@@ -82,7 +82,7 @@ class Subscription:
     def _read_on(self, last_seq: int) -> list[str]:
         page = self._log.read(self._seq, REPLAY_PAGE_SIZE)
         missed = [item for item in page if _first_seq(item) <= last_seq]
-        self._seq = (seq_of(missed[-1]) if missed else None) or last_seq
+        self._seq = (missed[-1].seq if missed else None) or last_seq
         return [as_json(item, replayed=True) for item in missed if self._wishes.admit(item)]
 
     async def _relay(self) -> None:
@@ -93,7 +93,7 @@ class Subscription:
             inbox.changed.clear()
             while inbox.notices:
                 notice = inbox.notices.popleft()
-                if (seq := notice.seq) is not None and seq <= self._seq:
+                if (seq := notice.item.seq) is not None and seq <= self._seq:
                     continue
                 self._seq = seq or self._seq
                 if self._wishes.admit(item := notice.item):

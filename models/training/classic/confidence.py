@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from models.training.classic.scenes import is_scene
-from models.training.classic.specimens import Specimen, log_uniform, open_picture, real_specimens
+from models.training.classic.specimens import Specimen, log_uniform, real_specimens
+from models.training.pictures import open_picture
 from models.training.synthesis.camera import degrade
 from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
 from models.training.synthesis.placing import random_pose

@@ -6,7 +6,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.classic.specimens import log_uniform, open_picture
+from models.training.classic.specimens import log_uniform
+from models.training.pictures import open_picture
 from models.training.synthesis.camera import degrade
 from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
 from models.training.synthesis.mounting import mount

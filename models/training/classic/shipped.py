@@ -21,8 +21,9 @@ from models.training.classic.detector import train_detector
 from models.training.classic.harvest import harvest_drawn, harvest_real
 from models.training.classic.samples import Samples
 from models.training.classic.scenes import BoxedScene, cropped, is_scene, rescaled, staged, tilted
-from models.training.classic.specimens import Specimen, drawn_specimen, open_picture, real_specimens
+from models.training.classic.specimens import Specimen, drawn_specimen, real_specimens
 from models.training.neural.photos import split_labels
+from models.training.pictures import open_picture
 from models.training.synthesis.plates import PlateArtist
 from models.training.synthesis.typefaces import TypeCase, load_typefaces
 from pipeline.classic.characters import CharacterModel

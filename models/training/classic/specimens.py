@@ -3,18 +3,17 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 
 import cv2
 import numpy as np
 
+from models.training.pictures import open_picture
 from models.training.synthesis.camera import degrade
 from models.training.synthesis.mounting import mount
 from models.training.synthesis.placing import random_pose
 from models.training.synthesis.plates import DrawnPlate, PlateArtist
 from pipeline.classic.pyramid import to_grey
-from pipeline.errors import PlatewatchError
 from pipeline.geometry import Box, Corners, Floats, Image, part_of, side_lengths
 from pipeline.labels import LabelledImage
 
@@ -38,16 +37,6 @@ class Specimen:
     rows: tuple[TrueRow, ...] = ()
     dark_ink: bool = True
     """Known only with `rows`."""
-
-
-def open_picture(path: Path) -> Image:
-    try:
-        encoded = np.fromfile(path, np.uint8)
-    except OSError as error:
-        raise PlatewatchError(f"{path}: {error.strerror}") from error
-    if not encoded.size or (picture := cv2.imdecode(encoded, cv2.IMREAD_COLOR)) is None:
-        raise PlatewatchError(f"{path}: not a picture")
-    return picture
 
 
 def real_specimens(photos: Iterable[LabelledImage], rng: Random) -> Iterator[Specimen]:

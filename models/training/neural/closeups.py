@@ -14,8 +14,7 @@ from models.training.synthesis.camera import degrade
 from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
 from models.training.synthesis.mounting import mount, paintwork
 from models.training.synthesis.placing import bowed, paste, random_pose
-from pipeline.alphabet import INDEX
-from pipeline.formats.pattern import MAX_CHARACTERS
+from pipeline.alphabet import INDEX, MAX_CHARACTERS
 from pipeline.geometry import Box, Corners, Image, part_of, side_lengths
 
 SIZE = (192, 128)

@@ -98,7 +98,9 @@ def _misread(logits: Tensor, batch: Batch) -> Tensor:
     main_text = text.gather(1, places % text.shape[1])
     upper = _ctc_loss(upper_steps, text, upper_length)
     main = _ctc_loss(main_steps, main_text, length - upper_length)
-    return torch.where(batch["upper_length"] == UNKNOWN, _ctc_loss(steps, text, length), upper + main)
+    return torch.where(
+        batch["upper_length"] == UNKNOWN, _ctc_loss(steps, text, length), upper + main
+    )
 
 
 def _ctc_loss(steps: Tensor, text: Tensor, length: Tensor) -> Tensor:

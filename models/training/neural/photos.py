@@ -9,9 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pipeline.alphabet import INDEX, fold_twins
-from pipeline.errors import PlatewatchError
-from pipeline.formats.pattern import MAX_CHARACTERS
+from models.training.pictures import open_picture
+from pipeline.alphabet import INDEX, MAX_CHARACTERS, fold_twins
 from pipeline.geometry import Box, Corners, Image
 from pipeline.labels import LabelledImage, read_labelled_images
 
@@ -109,9 +108,7 @@ def _with_model_labels(image: LabelledImage, texts: dict[tuple[str, int], str]) 
 
 
 def _load(labelled: LabelledImage) -> list[Photo]:
-    image = cv2.imread(str(labelled.path)) if labelled.path.is_file() else None
-    if image is None:
-        raise PlatewatchError(f"{labelled.path}: missing, or not a picture")
+    image = open_picture(labelled.path)
     whole = Box.of_image(image)
     plates = tuple(
         RealPlate(plate.outline(whole), plate.corners is not None, _learnable(plate.text or ""))

@@ -85,11 +85,11 @@ def test_an_upload_that_never_ends_gives_its_place_back(server, monkeypatch):
         assert connection.recv(12) == b"HTTP/1.1 408"
 
 
-def test_a_flood_is_refused_while_the_rest_of_the_api_answers(server, monkeypatch):
+def test_a_flood_is_refused_while_the_rest_of_the_api_answers(tmp_path, monkeypatch):
     monkeypatch.setattr(uploads, "MAX_UPLOADS", 2)
     worker_is_free = threading.Event()
-    server.service.pool.enqueue(worker_is_free.wait)
-    with ThreadPoolExecutor(3) as clients:
+    with running_service(tmp_path) as server, ThreadPoolExecutor(3) as clients:
+        server.service.pool.enqueue(worker_is_free.wait)
         try:
             replies = [clients.submit(post, server, JPEG) for _ in range(3)]
             wait_until(lambda: any(reply.done() for reply in replies))

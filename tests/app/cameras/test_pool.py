@@ -3,7 +3,7 @@ from threading import Event
 
 import pytest
 
-from app.cameras.pool import MAX_UPLOADS, Lane, PoolBusyError, RecognitionPool
+from app.cameras.pool import Lane, RecognitionPool
 from tests.support.waiting import wait_until
 
 
@@ -41,18 +41,14 @@ def test_busy_cameras_take_turns_with_their_newest_frames(make_pool, release):
 def test_endless_uploads_leave_a_worker_to_the_cameras(make_pool, release):
     pool, handled = make_pool(2), []
     lane = Lane(pool, handled.append)
-    uploads = [pool.submit(release.wait) for _ in range(MAX_UPLOADS)]
+    uploads = [pool.submit(release.wait) for _ in range(64)]
     wait_until(uploads[1].running)
 
     lane.offer("frame")
     wait_until(lambda: handled)
-    with pytest.raises(PoolBusyError):
-        pool.submit(release.wait)
 
     release.set()
     assert all(upload.result() for upload in uploads)
-    assert pool.uploads_refused == 1
-    assert pool.submit(lambda: "room again").result() == "room again"
 
 
 def test_a_lone_worker_keeps_most_of_its_time_for_the_cameras(make_pool):

@@ -97,6 +97,21 @@ def test_a_zone_is_drawn_by_keyboard_and_given_as_lines_for_the_settings_file(se
     assert zone.polygon == ((0.15, 0.3), (0.8, 0.9), (0.2, 0.9))
 
 
+def test_an_unsaved_zone_outlasts_a_look_at_another_page(server, visit):
+    page = visit(server, f"/#/cameras/{server.get('/v1/cameras')['items'][0]['id']}")
+    press(page, "Add zone")
+    press(page, "Finish zone")
+    open_section(page, "History")
+    expect(page.get_by_label("Zone name")).to_have_count(0)
+    page.go_back()
+    expect(page.get_by_label("Zone name")).to_have_value("Zone 1")
+    with page.expect_event("dialog") as warning:
+        page.evaluate("setTimeout(() => location.reload())")
+    warning.value.dismiss()
+    press(page, "Discard")
+    expect(page.get_by_label("Zone name")).to_have_count(0)
+
+
 def test_the_api_reference_shows_every_route_and_can_try_one(server, visit):
     page = visit(server, "/docs")
     routes = sum(map(len, server.get("/openapi.json")["paths"].values()))

@@ -18,6 +18,12 @@ const HINTS = {
     "Drag a corner, or move it with the arrow keys. A small dot adds a corner, and a double click or Delete removes one.",
 };
 
+/** What was drawn and not saved, by camera id. It is still there after a look at another page. */
+const drafts = new Map();
+addEventListener("beforeunload", (event) => {
+  if (document.querySelector(".unsaved:not([hidden])")) event.preventDefault();
+});
+
 /** Draws a camera's zones and masks on its `screen`. */
 export class AreaEditor {
   #camera;
@@ -44,11 +50,11 @@ export class AreaEditor {
     const body = h("div.card-body.stack", this.#rows, this.#hint, this.#tools, this.#saving);
     this.element = h("section.card", cardHead("Zones and masks"), body);
     screen.surface.append(this.#layer);
-    this.#reset();
+    this.#reset(drafts.get(camera.id));
   }
 
-  #reset() {
-    this.#areas = areasOf(this.#camera);
+  #reset(areas = areasOf(this.#camera)) {
+    this.#areas = areas;
     this.#showRows(null);
   }
 
@@ -108,6 +114,7 @@ export class AreaEditor {
     const view = viewOf(this.#areas);
     this.#screen.showAreas(view);
     this.#saving.hidden = JSON.stringify(view) === JSON.stringify(viewOf(areasOf(this.#camera)));
+    drafts.set(this.#camera.id, this.#saving.hidden ? undefined : this.#areas);
   }
 
   #draw(kind) {

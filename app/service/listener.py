@@ -13,12 +13,14 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from app.errors import UsageError
+from app.service.memory import return_free_memory
 from app.service.protocol import BoundedHttp
 from app.settings.server import ServerSettings
 from pipeline.errors import PlatewatchError
 
 STOP_GRACE_S = 1
 DEAD_PEER_S = 120
+TICKS_BETWEEN_TRIMS = 100  # uvicorn ticks ten times a second
 MAX_CLIENT_MESSAGE_BYTES = 4096
 
 
@@ -72,6 +74,11 @@ class HttpServer(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """A second signal changes nothing: launchers pass on the one that the terminal has sent."""
         self.should_exit = True
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % TICKS_BETWEEN_TRIMS == 0:
+            await asyncio.to_thread(return_free_memory)
+        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         asyncio.get_running_loop().call_later(STOP_GRACE_S, self._drop_connections)

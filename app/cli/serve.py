@@ -29,7 +29,7 @@ PortOption = Annotated[
 def serve(
     options: RecognitionOptions,
     sources: Annotated[
-        list[str] | None, typer.Argument(metavar="[SOURCE...]", help=SOURCES_HELP)
+        list[str] | None, typer.Argument(metavar="SOURCE", help=SOURCES_HELP)
     ] = None,
     host: HostOption = None,
     port: PortOption = None,

@@ -4,9 +4,10 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
+from subprocess import PIPE
 from typing import Annotated
 
 import cv2
@@ -17,8 +18,8 @@ from app.images import read_image
 from app.recognition import build_recognizer
 from app.settings.recognition import RecognitionSettings
 from pipeline.engines import EngineName
-from pipeline.geometry import Image
 from pipeline.labels import read_labelled_images
+from pipeline.recognizer import Recognizer
 
 SCENE_SETS = ("ru", "eu", "us", "br", "cn")
 SIZES = {"720x576": (720, 576), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -31,38 +32,44 @@ def main(
     frames_per_set: int = 16,
 ) -> None:
     sets = [read_labelled_images(data / "test" / name) for name in SCENE_SETS]
-    paths = [image.path for images in sets for image in images[:frames_per_set]]
-    seconds = _time_all(paths, baseline)
+    rounds = [[image.path for image in images[:frames_per_set]] for images in sets]
+    seconds = _time_all(rounds, baseline)
     yardstick = fmean(seconds["baseline", "720x576"])
     rows = [
         [name, size, f"{1000 * fmean(times):.1f}", f"{yardstick / fmean(times):.1f}"]
         for (name, size), times in seconds.items()
     ]
     print_table(["engine", "frame", "cpu ms", "times the baseline's speed at 720x576"], rows)
-    print(f"`platewatch read` on one image, from a cold start: {_cold_start_s(paths[0]):.2f} s")
+    cold_start_s = _cold_start_s(rounds[0][0])
+    print(f"`platewatch read` on one image, from a cold start: {cold_start_s:.2f} s")
 
 
-def _time_all(paths: list[Path], baseline: Path) -> dict[tuple[str, str], list[float]]:
-    recognizers = {name: build_recognizer(RecognitionSettings(engine=name)) for name in EngineName}
-    seconds = defaultdict(list)
+def _time_all(rounds: list[list[Path]], baseline: Path) -> dict[tuple[str, str], list[float]]:
+    """They take turns, so that a change in the machine's pace touches all alike."""
     command = [baseline, Path(__file__).with_name("baseline.py")]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as peer:
-        for path in [paths[0], *paths]:
-            print(path, file=peer.stdin, flush=True)
-            seconds["baseline", "720x576"].append(float(peer.stdout.readline()))
-    for name, recognizer in recognizers.items():
-        for size_name, size in SIZES.items():
-            # A larger frame shows the same scene, so its plates are larger too.
-            frames = (cv2.resize(read_image(path), size) for path in [paths[0], *paths])
-            seconds[name, size_name] = [_cpu_s(recognizer.recognize, frame) for frame in frames]
-    return {key: times[1:] for key, times in seconds.items()}  # the first frame warms up
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as peer:
+        timers = {("baseline", "720x576"): partial(_baseline_cpu_s, peer)}
+        for name in EngineName:
+            recognizer = build_recognizer(RecognitionSettings(engine=name))
+            timers |= {(name, size): partial(_cpu_s, recognizer, size) for size in SIZES}
+        seconds = defaultdict(list)
+        for paths in rounds:
+            for key, timer in timers.items():
+                timer(paths[0])  # warms up
+                seconds[key] += map(timer, paths)
+    return seconds
 
 
-def _cpu_s(recognize: Callable[[Image], object], frame: Image) -> float:
+def _baseline_cpu_s(peer: subprocess.Popen, path: Path) -> float:
+    print(path, file=peer.stdin, flush=True)
+    return float(peer.stdout.readline())
+
+
+def _cpu_s(recognizer: Recognizer, size: str, path: Path) -> float:
+    """A larger frame shows the same scene, so its plates are larger too."""
+    frame = cv2.resize(read_image(path), SIZES[size])
     started = time.process_time()
-    recognize(frame)
+    recognizer.recognize(frame)
     return time.process_time() - started
 
 

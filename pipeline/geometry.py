@@ -1,5 +1,6 @@
 """Images, boxes and quadrilaterals. Coordinates are pixels, with (0, 0) the image's corner."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -93,7 +94,8 @@ def crop(image: Image, box: Box) -> Image:
 
 def side_lengths(corners: Corners) -> tuple[float, float]:
     """A quadrilateral's mean width and height, along its own sides."""
-    top, right, bottom, left = np.hypot(*(corners - corners[[1, 2, 3, 0]]).T).tolist()
+    points = corners.tolist()
+    top, right, bottom, left = map(math.dist, points, points[1:] + points[:1])
     return (top + bottom) / 2, (left + right) / 2
 
 

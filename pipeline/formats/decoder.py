@@ -31,13 +31,19 @@ class _Evidence:
 
     total: float = 0
     spellings: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    regions: dict[str | None, float] = field(default_factory=lambda: defaultdict(float))
+    shapes: list[tuple[Prior, Floats]] = field(default_factory=list)
+    """For each reading, the weight under each shape of its prior."""
 
     def candidate(self, scale: float) -> Candidate:
         text = max(self.spellings, key=self.spellings.__getitem__)
-        region = max(self.regions, key=self.regions.__getitem__)
-        is_clear = self.regions[region] > self.total / 2
-        return Candidate(text, min(1.0, self.total * scale), region if is_clear else None)
+        return Candidate(text, min(1.0, self.total * scale), self._clear_region())
+
+    def _clear_region(self) -> str | None:
+        regions: dict[str | None, float] = defaultdict(float)
+        for prior, weights in self.shapes:
+            for region, weight in zip(prior.regions, weights.tolist(), strict=True):
+                regions[region] += weight
+        return next((name for name, weight in regions.items() if weight > self.total / 2), None)
 
 
 class Decoder:
@@ -78,7 +84,8 @@ class Decoder:
             evidence[key].spellings[text] += weight
             if key not in counted:
                 counted.add(key)
-                _credit(evidence[key], shares, prior)
+                evidence[key].total += float(shares.sum())
+                evidence[key].shapes.append((prior, shares))
         return float(shape_weights.sum())
 
 
@@ -91,12 +98,6 @@ def _twin_indices(alphabet: str) -> Floats:
     """For each character the index of its twin, or its own."""
     both_ways = TWINS | {digit: letter for letter, digit in TWINS.items()}
     return np.array([alphabet.index(both_ways.get(c, c)) for c in alphabet])
-
-
-def _credit(text: _Evidence, shares: Floats, prior: Prior) -> None:
-    text.total += float(shares.sum())
-    for region, share in zip(prior.regions, shares.tolist(), strict=True):
-        text.regions[region] += share
 
 
 def _likeliest_texts(chances: Floats, shape_weights: Floats) -> Floats:

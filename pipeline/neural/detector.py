@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import cv2
 
 from pipeline.engine import Detection
-from pipeline.geometry import Corners, Image, view_to_image
+from pipeline.geometry import Corners, Image, side_lengths, view_to_image
 from pipeline.neural.finder import Finder
 from pipeline.neural.inputs import REFINER_VIEW
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 LEAST_SCORE = 0.16
 SAME_PLATE_IOU = 0.5
+SMALL_CORRECTION = 0.15
+"""Of a box's width or height. A look that moved no corner further is as exact as a second one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +35,8 @@ class NeuralDetector:
 
     def _refine(self, image: Image, rough: Detection) -> Detection:
         corners, chance = self._look(image, rough.corners)
-        if chance * rough.score >= LEAST_SCORE / 2:
+        correction = abs(corners - rough.corners) / side_lengths(rough.corners)
+        if chance * rough.score >= LEAST_SCORE / 2 and correction.max() > SMALL_CORRECTION:
             # The first look straightens the plate, so that the second can be exact.
             corners, chance = self._look(image, corners)
         return Detection(corners, chance * rough.score)

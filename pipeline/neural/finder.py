@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import exp
 from typing import TYPE_CHECKING
 
 import cv2
@@ -14,14 +15,13 @@ from pipeline.neural.inputs import CELL_PX, PAD_TO_PX
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-FIRST_SCALE = 0.6
-LEVEL_STEP = 4
 WIDEST_PLATE_PX = 140
 """At one level. Wider plates are left to the next, smaller one."""
 LEAST_SCORE = 0.17
 LARGEST_BAND_PX = 3_200_000
 """ONNX Runtime keeps the memory of its largest input, so more than a 4K frame goes in bands."""
 BAND_OVERLAP_PX = 2 * PAD_TO_PX
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +39,14 @@ class Finder:
         below, beside = -height % PAD_TO_PX, -width % PAD_TO_PX
         padded = cv2.copyMakeBorder(level, 0, below, 0, beside, cv2.BORDER_REPLICATE)
         scores, boxes = self._cells(padded)
-        is_peak = (scores >= LEAST_SCORE) & (scores == cv2.dilate(scores, np.ones((3, 3))))
-        to_image = np.array([image.shape[1] / width, image.shape[0] / height], np.float32)
+        is_peak = scores >= np.maximum(cv2.dilate(scores, _NEIGHBOURS), LEAST_SCORE)
+        cell_width, cell_height = CELL_PX * image.shape[1] / width, CELL_PX * len(image) / height
         for row, column in np.argwhere(is_peak).tolist():
-            centre = (boxes[:2, row, column] + (column + 0.5, row + 0.5)) * CELL_PX
-            size = np.exp(boxes[2:, row, column]) * CELL_PX
-            box = Box(*(centre - size / 2), *size)
-            yield Detection(box.corners * to_image, float(scores[row, column]))
+            across, down, log_width, log_height = boxes[:, row, column].tolist()
+            x, y = (column + 0.5 + across) * cell_width, (row + 0.5 + down) * cell_height
+            size = exp(log_width) * cell_width, exp(log_height) * cell_height
+            box = Box(x - size[0] / 2, y - size[1] / 2, *size)
+            yield Detection(box.corners, float(scores[row, column]))
 
     def _cells(self, level: Image) -> tuple[Floats, Floats]:
         step = max(1, LARGEST_BAND_PX // level.shape[1] // PAD_TO_PX) * PAD_TO_PX
@@ -61,11 +62,13 @@ class Finder:
 
 
 def _pyramid(image: Image) -> Iterator[Image]:
+    """The image at half its size, and at each further quarter."""
+    yield (level := _halved(image))
+    while level.shape[1] > WIDEST_PLATE_PX and len(level) >= CELL_PX:
+        yield (level := _halved(_halved(level)))
+
+
+def _halved(image: Image) -> Image:
+    """OpenCV halves several times faster than it shrinks by any other factor."""
     height, width = image.shape[:2]
-    size = (max(1, round(width * FIRST_SCALE)), max(1, round(height * FIRST_SCALE)))
-    level = cv2.resize(image, size)
-    yield level
-    while level.shape[1] > WIDEST_PLATE_PX and level.shape[0] >= 4 * LEVEL_STEP:
-        step = 1 / LEVEL_STEP
-        level = cv2.resize(level, None, fx=step, fy=step, interpolation=cv2.INTER_AREA)
-        yield level
+    return cv2.resize(image, (max(1, width // 2), max(1, height // 2)))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import (
@@ -66,7 +67,7 @@ def export(network: Network, examples: Sequence[Image], path: Path) -> None:
             activation_type=QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # full-range weights overflow on CPUs without VNNI
-            extra_options={"CalibMovingAverage": True},
+            extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": _pixel_range(model)},
         )
 
 
@@ -84,6 +85,12 @@ def _trace(network: Network, example: Image) -> onnx.ModelProto:
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with the trainer's paths
     return model
+
+
+def _pixel_range(model: onnx.ModelProto) -> dict[str, list[dict[str, np.float32]]]:
+    """Pixels keep all of their range: the examples' average would clip a white plate."""
+    pixels = next(node.output[0] for node in model.graph.node if node.op_type == "Cast")
+    return {pixels: [{"rmin": np.float32(0), "rmax": np.float32(255)}]}
 
 
 def _convolutional_nodes(model: onnx.ModelProto) -> list[str]:

@@ -12,6 +12,8 @@ from models.training.synthesis.lookalikes import paste_lookalike
 from pipeline.engines import load_engine
 from pipeline.errors import PlatewatchError
 from pipeline.geometry import Box
+from pipeline.neural.finder import LARGEST_BAND_PX
+from pipeline.neural.inputs import PAD_TO_PX
 from tests.support.plates import artist, backdrop, plate_picture, recognizer, scene_with
 
 
@@ -77,7 +79,9 @@ def test_a_photo_that_is_only_the_plate_is_read(region, text, scale):
 
 
 def test_a_plate_where_two_bands_of_a_huge_photo_meet_is_read_once():
-    scene, corners = scene_with(plate_picture("AB12CDE"), size=(6000, 4000), at=(0.5, 0.36))
+    band_px = 2 * (LARGEST_BAND_PX // 3200 // PAD_TO_PX * PAD_TO_PX)
+    picture = plate_picture("AB12CDE")
+    scene, corners = scene_with(picture, size=(6400, 4000), at=(0.5, band_px / 4000))
     (plate,) = recognizer().recognize(scene)
     assert plate.text == "AB12CDE"
     assert plate.box.centre == pytest.approx(Box.around(corners).centre, abs=6)

@@ -12,7 +12,7 @@ MIN_CONFIDENCE = 0.3
 SURE_CONFIDENCE = 0.97
 """No other outline of a plate that read so well is worth reading."""
 NARROWEST_PX = 32
-DOUBTFUL = (0.2, 0.75)
+DOUBTFUL = (0.1, 0.75)
 OTHER_OUTLINES = ((-0.03, -0.07, 1.03, 1.07), (0, 0.06, 1, 0.94))
 SAME_PLATE_OVERLAP = 0.5
 LEAST_SHARE_OF_CROP = 0.25

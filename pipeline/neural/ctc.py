@@ -15,13 +15,13 @@ from pipeline.engine import Reading
 from pipeline.geometry import Floats
 
 BLANK = len(ALPHABET)
-FAINTEST_CHANCE = 0.001
+FAINTEST_CHANCE = 0.002
 MOST_CHOICES = 5
 BEAM_WIDTH = 12
 LEAST_CHANCE_OF_WHOLE = 0.03
 MOST_READINGS = 4
 MOST_SUBSTITUTIONS = 3
-LEAST_LIKELIHOOD = 0.003
+LEAST_LIKELIHOOD = 0.01
 
 Text = tuple[int, ...]
 Choices = list[tuple[int, float]]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 LEAST_SCORE = 0.16
 SAME_PLATE_IOU = 0.5
-SMALL_CORRECTION = 0.15
+SMALL_CORRECTION = 0.1
 """Of a box's width or height. A look that moved no corner further is as exact as a second one."""
 
 

@@ -15,7 +15,7 @@ from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
 from models.training.synthesis.mounting import mount, paintwork
 from models.training.synthesis.placing import bowed, paste, random_pose
 from pipeline.alphabet import INDEX, MAX_CHARACTERS
-from pipeline.geometry import Box, Corners, Image, part_of, side_lengths
+from pipeline.geometry import Box, Corners, Floats, Image, part_of, side_lengths, view_to_image
 
 SIZE = (192, 128)
 CENTRE = (SIZE[0] / 2, SIZE[1] / 2)
@@ -36,8 +36,8 @@ class CloseUp:
     image: Image
     corners: Corners
     text: str = ""
-    upper_length: int = UNKNOWN
-    """How many of the characters are in an upper row."""
+    upper_centres: Floats | None = None
+    """Where the characters of an upper row are in the image, if that is known."""
     corner_weight: float = 0
     """How far to trust `corners`. At 0 they are only those of the plate's box."""
     is_plate: bool = True
@@ -53,12 +53,16 @@ def closeup_sample(studio: Studio, rng: Random) -> dict[str, Any]:
     elif shot.is_plate and rng.random() < CUT_OFF_CHANCE:
         shot = _cut_off(shot, rng)
     indices = [INDEX[character] for character in shot.text]
+    upper_centres = np.zeros((MAX_CHARACTERS, 2), np.float32)
+    if shot.upper_centres is not None:
+        upper_centres[: len(shot.upper_centres)] = shot.upper_centres
     return {
         "image": shot.image,
         "corners": shot.corners.astype(np.float32),
         "text": np.array(indices + [0] * (MAX_CHARACTERS - len(indices))),
         "length": len(indices),
-        "upper_length": shot.upper_length,
+        "upper_length": UNKNOWN if shot.upper_centres is None else len(shot.upper_centres),
+        "upper_centres": upper_centres,
         "lettering": np.array([shot.lettering.x, shot.lettering.right], np.float32),
         "corner_weight": np.float32(shot.corner_weight),
         "is_plate": shot.is_plate,
@@ -92,9 +96,10 @@ def synthetic_closeup(studio: Studio, rng: Random) -> CloseUp:
         np.median([box.width for box in plate.character_boxes]) / width * side_lengths(corners)[0]
     )
     image = degrade(image, rng, detail_px=max(1.0, float(character_px) / 4.5))
-    return CloseUp(
-        image, corners, plate.text, plate.upper_length, corner_weight=1, lettering=lettering
-    )
+    centres = np.array([[box.centre for box in plate.character_boxes]])
+    in_image = cv2.perspectiveTransform(centres, view_to_image(corners, (width, height)))
+    upper_centres = in_image[0, : plate.upper_length]
+    return CloseUp(image, corners, plate.text, upper_centres, corner_weight=1, lettering=lettering)
 
 
 def _real(studio: Studio, rng: Random) -> CloseUp:

@@ -6,7 +6,12 @@ from torch.nn import functional
 
 from models.training.neural import views
 from models.training.neural.closeups import UNKNOWN
-from models.training.neural.networks import FinderNetwork, ReaderNetwork, RefinerNetwork
+from models.training.neural.networks import (
+    STEPS_PER_ROW,
+    FinderNetwork,
+    ReaderNetwork,
+    RefinerNetwork,
+)
 from models.training.neural.patches import IGNORED
 from pipeline.neural.ctc import BLANK
 from pipeline.neural.inputs import READER_VIEW, REFINER_VIEW
@@ -75,7 +80,8 @@ class Reading(nn.Module):
         has_one_row = batch["upper_length"] <= 0
         is_fragment = (torch.rand_like(found[:, 0, 0]) < FRAGMENT_CHANCE) & has_one_row
         outline = torch.where(is_fragment[:, None, None], _fragment(batch), outline)
-        view = views.look(images, READER_VIEW, views.homographies(READER_VIEW, outline))
+        to_image = views.homographies(READER_VIEW, outline)
+        view = views.look(images, READER_VIEW, to_image)
         logits, whole_logit = _run(self.reader, views.recoloured(view))
 
         lengths = batch["length"]
@@ -83,8 +89,10 @@ class Reading(nn.Module):
         misjudged = functional.binary_cross_entropy_with_logits(
             whole_logit, is_whole.float(), reduction="none"
         )
+        has_text = (lengths > 0) & is_whole
         return {
-            "text": _mean(_misread(logits, batch), (lengths > 0) & is_whole) / 2,
+            "text": _mean(_misread(logits, batch), has_text) / 2,
+            "place": _mean(_misplaced(logits, to_image, batch), has_text) / 2,
             "whole": _mean(misjudged, (lengths > 0) | ~is_whole),  # an unread plate may be blank
         }
 
@@ -101,6 +109,20 @@ def _misread(logits: Tensor, batch: Batch) -> Tensor:
     return torch.where(
         batch["upper_length"] == UNKNOWN, _ctc_loss(steps, text, length), upper + main
     )
+
+
+def _misplaced(logits: Tensor, to_image: Tensor, batch: Batch) -> Tensor:
+    """An upper row's character must be read in its own column.
+
+    CTC alone lets the reader crowd them into the first steps, where doubled letters run together.
+    """
+    to_view, _ = torch.linalg.inv_ex(to_image)
+    across = views.project(batch["upper_centres"], to_view.nan_to_num())[..., 0]
+    columns = (across / READER_VIEW.size[0] * STEPS_PER_ROW).long().clamp(0, STEPS_PER_ROW - 1)
+    own_steps = logits.take_along_dim(columns[..., None], dim=1)
+    errors = functional.cross_entropy(own_steps.transpose(1, 2), batch["text"], reduction="none")
+    places = torch.arange(columns.shape[1], device=columns.device)
+    return (errors * (places < batch["upper_length"][:, None])).sum(dim=1)
 
 
 def _ctc_loss(steps: Tensor, text: Tensor, length: Tensor) -> Tensor:

@@ -54,6 +54,13 @@ def test_both_rows_are_read_in_order(region, text):
     assert texts(scene_with(plate_picture(text, region, rows=2), 110)[0]) == [text]
 
 
+@pytest.mark.parametrize(
+    ("region", "text"), [("gb", "KK66RTV"), ("ru", "7799AB77"), ("br", "PPM4827")]
+)
+def test_doubled_characters_of_an_upper_row_are_both_read(region, text):
+    assert texts(scene_with(plate_picture(text, region, rows=2), 110)[0]) == [text]
+
+
 @pytest.mark.parametrize("degrees", [-25, 0, 25])
 def test_the_corners_of_a_tilted_plate_are_found(degrees):
     scene, corners = scene_with(plate_picture("AB12CDE"), degrees=degrees)

@@ -35,7 +35,9 @@ def load_arrays(path: Path) -> dict[str, NDArray[Any]]:
         raise ModelError(f"{path}: not a model file ({error})") from error
 
 
-def load_network(path: Path, provider: str = CPU_PROVIDER) -> "InferenceSession":
+def load_network(
+    path: Path, provider: str = CPU_PROVIDER, *, takes_any_size: bool = False
+) -> "InferenceSession":
     """A session that works on its caller's thread alone: parallelism comes from the pool."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # only read at import
     import onnxruntime
@@ -44,7 +46,7 @@ def load_network(path: Path, provider: str = CPU_PROVIDER) -> "InferenceSession"
         raise ModelError(f"provider {provider!r} is not installed: have {', '.join(installed)}")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False  # it would keep a plan for every input size
+    options.enable_mem_pattern = not takes_any_size  # it keeps a plan for every input size
     try:
         return onnxruntime.InferenceSession(path, options, providers=[provider])
     except Exception as error:  # ONNX Runtime's errors share no base class

@@ -13,7 +13,7 @@ from pipeline.neural.inputs import REFINER_VIEW
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-LEAST_SCORE = 0.16
+LEAST_SCORE = 0.13
 SAME_PLATE_IOU = 0.5
 SMALL_CORRECTION = 0.1
 """Of a box's width or height. A look that moved no corner further is as exact as a second one."""

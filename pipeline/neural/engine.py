@@ -10,8 +10,9 @@ from pipeline.neural.reader import NeuralReader
 
 
 def load_neural_engine(model_dir: Path | None = None, provider: str = CPU_PROVIDER) -> Engine:
-    finder, refiner, reader = (
-        load_network(model_path(f"neural/{name}.onnx", model_dir), provider)
-        for name in ("finder", "refiner", "reader")
+    finder = load_network(
+        model_path("neural/finder.onnx", model_dir), provider, takes_any_size=True
     )
+    refiner = load_network(model_path("neural/refiner.onnx", model_dir), provider)
+    reader = load_network(model_path("neural/reader.onnx", model_dir), provider)
     return Engine(NeuralDetector(Finder(finder), refiner), NeuralReader(reader), rereads=True)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 WIDEST_PLATE_PX = 140
 """At one level. Wider plates are left to the next, smaller one."""
-LEAST_SCORE = 0.2
+LEAST_SCORE = 0.14
 LARGEST_BAND_PX = 2_100_000
 """ONNX Runtime keeps the memory of its largest input, so more than a 4K frame goes in bands."""
 BAND_OVERLAP_PX = 2 * PAD_TO_PX

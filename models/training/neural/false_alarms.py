@@ -14,7 +14,7 @@ UNREADABLE_LIKELIHOOD = 0.2
 
 
 def false_alarms(photos: Sequence[Photo]) -> Iterator[tuple[Photo, Box]]:
-    finder = Finder(load_network(model_path("neural/finder.onnx")))
+    finder = Finder(load_network(model_path("neural/finder.onnx"), takes_any_size=True))
     reader = NeuralReader(load_network(model_path("neural/reader.onnx")))
     for photo in photos:
         plates = [Box.around(plate.corners) for plate in photo.plates]

@@ -11,6 +11,8 @@ from pipeline.neural.ctc import BLANK
 from pipeline.neural.inputs import READER_VIEW, REFINER_VIEW, PlateView
 
 STEPS_PER_ROW = READER_VIEW.size[0] // 4
+TEMPERATURE = 1.08
+"""Training leaves the reader a little surer of badly blurred plates than it should be."""
 
 
 class Network(nn.Module):
@@ -91,7 +93,7 @@ class ReaderNetwork(Network):
         return steps.float(), self.whole(columns.mean(dim=1))[:, 0].float()
 
     def as_chances(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
-        return first.softmax(dim=2), second.sigmoid()
+        return (first / TEMPERATURE).softmax(dim=2), second.sigmoid()
 
 
 def plate_corners_in(view: PlateView, like: Tensor) -> Tensor:

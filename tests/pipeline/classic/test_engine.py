@@ -72,7 +72,8 @@ def test_a_plate_leaving_the_frame_gives_no_fragment(texts_in, x):
 @pytest.mark.parametrize("part", [(0, 0.5), (0.5, 1), (0.25, 0.75)])
 def test_a_box_on_part_of_a_plate_gives_no_confident_fragment(engine, part):
     scene, corners = scene_with(plate_picture("AB12CDE"), 200)
-    plate = Recognizer(engine, Decoder()).read(scene, part_of(corners, part[0], 0, part[1], 1))
+    outline = part_of(corners, part[0], 0, part[1], 1)
+    plate = Recognizer(engine, Decoder()).decode(outline, engine.reader.read(scene, outline))
     assert plate.text == "AB12CDE" or plate.confidence < 0.5
 
 

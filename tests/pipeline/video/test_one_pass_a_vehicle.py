@@ -137,6 +137,7 @@ def test_change_of_resolution_does_not_repeat_a_parked_car():
 def assert_pictures_show_their_own_plates(camera):
     for _, event in camera.timed_events:
         if event.pictures:
-            plate = event.pass_.plate
-            assert shipped_recognizer().read(event.pictures.frame, plate.corners).text == plate.text
-            assert shipped_recognizer().recognize_crop(event.pictures.plate)[0].text == plate.text
+            plate, recognizer = event.pass_.plate, shipped_recognizer()
+            readings = recognizer.engine.reader.read(event.pictures.frame, plate.corners)
+            assert recognizer.decode(plate.corners, readings).text == plate.text
+            assert recognizer.recognize_crop(event.pictures.plate)[0].text == plate.text

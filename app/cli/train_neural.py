@@ -69,4 +69,4 @@ def _compare_with_shipped(validation: Sequence["LabelledImage"], out: Path) -> N
     for name, model_dir in (("shipped", None), ("trained", out)):
         recognizer = build_recognizer(RecognitionSettings(model_dir=model_dir))
         scores[name] = ImageScore.total(evaluate_image(recognizer, image) for image in validation)
-    print_table(*summary_table(scores))
+    print_table(*summary_table(scores, averaged=False))

@@ -29,11 +29,13 @@ def figures(score: Score) -> dict[str, Any]:
     return {name: getattr(score, name) for name in score.SHARES} | asdict(score)
 
 
-def summary_table(scores: Mapping[str, Score]) -> tuple[list[str], list[list[str]]]:
-    """A row for each set. In the last row every set counts the same, whatever its size."""
+def summary_table(
+    scores: Mapping[str, Score], *, averaged: bool = True
+) -> tuple[list[str], list[list[str]]]:
+    """A row for each set. In their average every set counts the same, whatever its size."""
     rows = {name: figures(score) for name, score in scores.items()}
     keys = [key for key in _COLUMNS if any(key in row for row in rows.values())]
-    if len(rows) > 1:
+    if averaged and len(rows) > 1:
         shares = {key for score in scores.values() for key in score.SHARES}
         rows["(average)"] = {key: _mean([row.get(key) for row in rows.values()]) for key in shares}
     cells = [[name, *(_cell(row, key) for key in keys)] for name, row in rows.items()]

@@ -16,18 +16,20 @@ from models.training.synthesis.strokes import FAMILIES, GLYPH_HEIGHT, stroke_gly
 from pipeline.alphabet import ALPHABET, DIGITS, LETTERS
 from pipeline.geometry import Image
 
-FONT_SUFFIXES = {".ttf", ".otf", ".ttc"}
+FONT_SUFFIXES = {".ttf", ".otf", ".ttc", ".woff"}
 SMALL_PRINT = string.ascii_lowercase + "+-:/.()&@,"
 
-# Fonts that resemble a real plate's typeface, by a part of their file name. The rest are "any".
+# Fonts that resemble a real plate's typeface, by a part of their file name.
 _FAMILY_BY_NAME = {
     "nummernschild": "german",
     "din": "din",
     "routed": "din",
     "rg2014": "narrow",
-    "bebas": "narrow",
     "cjk": "chinese",
 }
+ODD_FONT_CHANCE = 0.12
+NARROW_WIDTH = 0.52
+"""Of its height. Other fonts are "narrow" up to this, like American plates', and then "any"."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -65,6 +67,11 @@ class TypeCase:
         sources = [self._fonts[family], self._strokes.get(family)]
         return rng.choice(rng.choice([source for source in sources if source]))
 
+    def odd_font(self, rng: Random) -> Typeface | None:
+        """Now and then: in every country, some plates are made in whatever font the shop had."""
+        fonts = self._fonts["any"]
+        return rng.choice(fonts) if fonts and rng.random() < ODD_FONT_CHANCE else None
+
     def pick_for_print(self, rng: Random) -> Typeface:
         return rng.choice(self._fonts["any"] or self._strokes["any"])
 
@@ -74,7 +81,8 @@ def load_typefaces(folders: Iterable[Path]) -> list[Typeface]:
     paths = sorted(path for folder in folders for path in folder.rglob("*"))
     fonts = [_from_font(path) for path in paths if path.suffix.lower() in FONT_SUFFIXES]
     pictures = _from_pictures(path for path in paths if path.match("*_?.png"))
-    return [face for face in fonts + pictures if set(DIGITS + "EH") <= face.glyphs.keys()]
+    usable = (face for face in fonts + pictures if set(DIGITS + "EH") <= face.glyphs.keys())
+    return list(map(_narrow_if_slim, usable))
 
 
 def _from_font(path: Path) -> Typeface:
@@ -91,6 +99,11 @@ def _from_font(path: Path) -> Typeface:
             rows = (cap_top, cap_height) if character in SMALL_PRINT else None
             glyphs[character] = _trim(mask, rows)
     return Typeface(family, glyphs)
+
+
+def _narrow_if_slim(face: Typeface) -> Typeface:
+    is_slim = face.family == "any" and face.usual_width < NARROW_WIDTH * GLYPH_HEIGHT
+    return Typeface("narrow", face.glyphs) if is_slim else face
 
 
 def _from_pictures(paths: Iterable[Path]) -> list[Typeface]:

@@ -31,7 +31,7 @@ class Order:
         return blank
 
     def pick_typeface(self, *families: str) -> Typeface:
-        return self.typeface or self.case.pick(self.rng, *families)
+        return self.typeface or self.case.odd_font(self.rng) or self.case.pick(self.rng, *families)
 
     def two_rows(self) -> tuple[str, str]:
         """The text, broken at a gap if there is one in the right part."""

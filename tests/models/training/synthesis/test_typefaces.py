@@ -1,0 +1,27 @@
+from random import Random
+
+import pytest
+from PIL import ImageFont
+
+from models.training.synthesis import typefaces
+from models.training.synthesis.typefaces import TypeCase, load_typefaces
+
+
+@pytest.fixture
+def font_folder(tmp_path):
+    (tmp_path / "plain.ttf").write_bytes(ImageFont.load_default(20).font_bytes)
+    return tmp_path
+
+
+def test_a_font_is_narrow_by_its_shape(font_folder, monkeypatch):
+    (font,) = load_typefaces([font_folder])
+    assert font.family == "any"
+    monkeypatch.setattr(typefaces, "NARROW_WIDTH", font.usual_width / typefaces.GLYPH_HEIGHT + 0.01)
+    assert [font.family for font in load_typefaces([font_folder])] == ["narrow"]
+
+
+def test_a_few_plates_get_an_odd_font_where_there_are_fonts(font_folder):
+    with_fonts, without = TypeCase(load_typefaces([font_folder])), TypeCase()
+    rng = Random(0)
+    assert 10 < sum(with_fonts.odd_font(rng) is not None for _ in range(200)) < 40
+    assert not any(without.odd_font(rng) for _ in range(200))

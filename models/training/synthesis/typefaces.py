@@ -27,7 +27,7 @@ _FAMILY_BY_NAME = {
     "rg2014": "narrow",
     "cjk": "chinese",
 }
-ODD_FONT_CHANCE = 0.12
+ODD_FONT_CHANCE = 0.2
 NARROW_WIDTH = 0.52
 """Of its height. Other fonts are "narrow" up to this, like American plates', and then "any"."""
 

@@ -23,5 +23,5 @@ def test_a_font_is_narrow_by_its_shape(font_folder, monkeypatch):
 def test_a_few_plates_get_an_odd_font_where_there_are_fonts(font_folder):
     with_fonts, without = TypeCase(load_typefaces([font_folder])), TypeCase()
     rng = Random(0)
-    assert 10 < sum(with_fonts.odd_font(rng) is not None for _ in range(200)) < 40
+    assert 20 < sum(with_fonts.odd_font(rng) is not None for _ in range(200)) < 60
     assert not any(without.odd_font(rng) for _ in range(200))

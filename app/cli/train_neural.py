@@ -28,7 +28,7 @@ def neural(
         typer.Option(metavar="DIR", exists=True, file_okay=False, help="Fonts to draw plates in."),
     ] = None,
     from_scratch: Annotated[
-        bool, typer.Option("--from-scratch", help="Rebuild from the seed, in about 4 hours.")
+        bool, typer.Option("--from-scratch", help="Rebuild from the seed, in about 5 hours.")
     ] = False,
     parts: Annotated[
         list[PartName] | None,

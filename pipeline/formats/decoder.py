@@ -21,7 +21,9 @@ MAX_CANDIDATES = 5
 LEAST_CANDIDATE_SHARE = 0.002
 SHAPES_TRIED = 3
 SECOND_GUESSES_TRIED = 3
-OTHER_LETTERING = r"[0-9]{9,}|[A-Z]{9,}|(CAM|CAMERA|CHANNEL)[0-9OI]{1,2}"
+ODDS_OF_LETTER_TWIN = 1 / 3
+"""Many countries leave out I and O, so a sign that could be either is more often the digit."""
+OTHER_LETTERING = r"[0-9OI]{9,}|[A-Z]{9,}|(CAM|CAMERA|CHANNEL)[0-9OI]{1,2}"
 """A phone number, a name or a camera's caption, unless a format claims it."""
 
 
@@ -35,8 +37,11 @@ class _Evidence:
     """For each reading, the weight under each shape of its prior."""
 
     def candidate(self, scale: float) -> Candidate:
-        text = max(self.spellings, key=self.spellings.__getitem__)
+        text = max(self.spellings, key=self._spelling_weight)
         return Candidate(text, min(1.0, self.total * scale), self._clear_region())
+
+    def _spelling_weight(self, text: str) -> float:
+        return self.spellings[text] * ODDS_OF_LETTER_TWIN ** sum(map(text.count, TWINS))
 
     def _clear_region(self) -> str | None:
         regions: dict[str | None, float] = defaultdict(float)

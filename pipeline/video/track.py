@@ -48,6 +48,7 @@ class Track:
 
         self.sought_s = self.tried_s = self.grew_s = time_s
         self._lengthened_s = -math.inf
+        self._is_emerging = False
         self.tries_at_size = 0
         self._size_px = 0.0
 
@@ -72,8 +73,8 @@ class Track:
 
     @property
     def is_unveiling(self) -> bool:
-        """Its text has just grown longer, so more of the plate may be coming into sight."""
-        return 0 <= self.tried_s - self._lengthened_s < UNVEILING_S
+        """It or its text has just grown longer, so more of it may be coming into sight."""
+        return self._is_emerging or 0 <= self.tried_s - self._lengthened_s < UNVEILING_S
 
     def follow(self, sighting: Sighting) -> None:
         """Note where the plate is now."""
@@ -101,6 +102,8 @@ class Track:
             self.first_seen_s = sighting.time_s  # until now it may have been following clutter
         self.tried_s = sighting.time_s
         self.tries_at_size += 1
+        may_be_emerging = self._is_emerging or self.evidence.confidence < LEGIBLE
+        self._is_emerging = may_be_emerging and self.trail.is_drawn_out_to(sighting.box)
         if read:
             self.reads += 1
             before, was_glimpsed = self.evidence.text, self.evidence.confidence >= GLIMMER

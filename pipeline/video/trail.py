@@ -14,6 +14,8 @@ LEAST_TRAVEL = 0.5
 """Plate widths, below which a plate has no direction."""
 GROWTH_AS_TRAVEL = 6
 """Doubling in size counts as about four plate widths of travel."""
+LEAST_DRAWING_OUT = 0.03
+"""Of a plate's width."""
 
 _HEADINGS = {
     Direction.RIGHT: (0, 1),
@@ -31,7 +33,7 @@ class Trail:
         self._start = self._end = self._resting_place = box
         self._rest_began_s = time_s
         self._parking = box, 0.0
-        self._is_measured = False
+        self._is_measured = self._is_cut_off = False
         self.has_moved = False
 
     @property
@@ -63,12 +65,19 @@ class Trail:
 
     def add(self, box: Box, time_s: float, is_cut_off: bool) -> None:
         self._points.append((time_s, box))
+        self._is_cut_off = is_cut_off
         if not _is_same_place(box, self._resting_place):
             self._resting_place, self._rest_began_s, self.has_moved = box, time_s, True
         # What is left of a plate that slides over the edge seems to stand still for a moment.
         least_stop_s = LEAST_STOP_AT_EDGE_S if is_cut_off else LEAST_STOP_S
         if self.stood_s >= max(least_stop_s, self.parked_s):
             self._parking = self._resting_place, self.stood_s
+
+    def is_drawn_out_to(self, box: Box) -> bool:
+        """One end stays and the other moves on, as when a plate comes from behind a pillar."""
+        gains = self.box.x - box.x, box.right - self.box.right
+        has_one_end_moved = max(gains) > max(3 * abs(min(gains)), LEAST_DRAWING_OUT * box.width)
+        return has_one_end_moved and not self._is_cut_off
 
     def measure(self, box: Box) -> None:
         """Count a box of the whole plate towards its direction. Part of one would seem to grow."""

@@ -42,7 +42,7 @@ class Part:
 _GENTLY = Schedule(steps=1000, batch_size=32, fresh_per_step=32, peak_rate=1e-4)
 PARTS = {
     "finder": Part(Finding, patch_sample, Schedule(23_000, 32, 16, 2e-3), _GENTLY),
-    "reader": Part(Reading, closeup_sample, Schedule(28_000, 32, 32, 1e-3), _GENTLY),
+    "reader": Part(Reading, closeup_sample, Schedule(44_000, 32, 32, 1e-3), _GENTLY),
 }
 
 

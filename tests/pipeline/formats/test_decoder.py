@@ -29,8 +29,12 @@ def test_a_format_chooses_between_divisions():
 
 
 def test_doubt_between_twins_costs_no_confidence():
-    (only,) = Decoder().decode([reading("X", {"O": 0.6, "0": 0.4}, "X", {"I": 0.4, "1": 0.6})])
+    (only,) = Decoder().decode([reading("X", {"O": 0.8, "0": 0.2}, "X", {"I": 0.4, "1": 0.6})])
     assert (only.text, only.confidence) == ("XOX1", pytest.approx(1, abs=1e-3))
+
+
+def test_a_sign_that_could_well_be_either_twin_is_spelled_as_the_digit():
+    assert Decoder().decode([reading("XY", {"I": 0.6, "1": 0.4}, "7")])[0].text == "XY17"
 
 
 def test_a_format_cannot_make_a_doubtful_plate_sure():
@@ -49,6 +53,7 @@ def test_letters_of_a_learnt_alphabet_are_read():
 
 def test_a_phone_number_is_no_plate_unless_a_format_says_so():
     assert Decoder().decode([reading("5550104477")]) == ()
+    assert Decoder().decode([reading("555O1O4477")]) == ()
     assert Decoder(["x"], {"x": ["#{10}"]}).decode([reading("5550104477")])[0].text == "5550104477"
 
 
@@ -68,7 +73,7 @@ def test_a_clear_plate_is_read_as_it_is_under_any_region(origin, region, seed):
     st.lists(
         st.dictionaries(st.sampled_from("08BO1I"), st.floats(0.01, 1), min_size=1),
         min_size=1,
-        max_size=9,
+        max_size=8,  # nine digits are a phone number
     )
 )
 def test_candidates_are_ranked_and_their_confidences_sum_to_at_most_the_likelihood(places):

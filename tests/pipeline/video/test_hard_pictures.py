@@ -51,14 +51,19 @@ def test_plate_that_comes_so_close_that_it_outgrows_the_frame_is_never_a_fragmen
 
 
 @pytest.mark.parametrize("from_behind", [False, True])
-def test_plate_going_behind_a_pillar_or_coming_from_it_is_never_a_fragment(from_behind):
-    photo = still(PLATE)
+@pytest.mark.parametrize("speed_px_s", [100, 200])
+@pytest.mark.parametrize("text", [PLATE, "MT58HNW"])
+def test_plate_going_behind_a_pillar_or_coming_from_it_is_never_a_fragment(
+    text, speed_px_s, from_behind
+):
+    photo, duration_s = still(text), 250 / speed_px_s
 
     def passing(time_s):
-        image = shifted(photo, -100 - 100 * (2.5 - time_s if from_behind else time_s), -100)
+        travel_px = speed_px_s * (duration_s - time_s if from_behind else time_s)
+        image = shifted(photo, -100 - travel_px, -100)
         return cv2.rectangle(image, (200, 0), (360, 576), (90, 95, 100), -1)
 
-    assert Camera().play(passing, 2.5).finish().story == one_pass()
+    assert Camera().play(passing, duration_s).finish().story == one_pass(text)
 
 
 @pytest.mark.parametrize("name", ["CAM 01", "GATE 2", "IPC4521", "AB12 CDE"])

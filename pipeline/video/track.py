@@ -48,7 +48,8 @@ class Track:
 
         self.sought_s = self.tried_s = self.grew_s = time_s
         self._lengthened_s = -math.inf
-        self._is_emerging = False
+        self.is_emerging = False
+        """At its latest try it was still coming out from behind something."""
         self.tries_at_size = 0
         self._size_px = 0.0
 
@@ -69,12 +70,12 @@ class Track:
     @property
     def is_settled(self) -> bool:
         is_sure = self.evidence.confidence >= SETTLED and self.evidence.agreeing_reads > 1
-        return is_sure and not self.is_unveiling
+        return is_sure and not (self.is_unveiling or self.is_emerging)
 
     @property
     def is_unveiling(self) -> bool:
-        """It or its text has just grown longer, so more of it may be coming into sight."""
-        return self._is_emerging or 0 <= self.tried_s - self._lengthened_s < UNVEILING_S
+        """Its text has just grown longer, so more of the plate may be coming into sight."""
+        return 0 <= self.tried_s - self._lengthened_s < UNVEILING_S
 
     def follow(self, sighting: Sighting) -> None:
         """Note where the plate is now."""
@@ -102,8 +103,8 @@ class Track:
             self.first_seen_s = sighting.time_s  # until now it may have been following clutter
         self.tried_s = sighting.time_s
         self.tries_at_size += 1
-        may_be_emerging = self._is_emerging or self.evidence.confidence < LEGIBLE
-        self._is_emerging = may_be_emerging and self.trail.is_drawn_out_to(sighting.box)
+        may_be_emerging = self.is_emerging or self.evidence.confidence < LEGIBLE
+        self.is_emerging = may_be_emerging and self.trail.is_drawn_out_to(sighting.box)
         if read:
             self.reads += 1
             before, was_glimpsed = self.evidence.text, self.evidence.confidence >= GLIMMER

@@ -43,7 +43,7 @@ def _confidence_needed(track: Track, time_s: float, is_ending: bool) -> float:
         return SETTLED if is_confirmed and (has_waited or is_ending) else math.inf
     if is_ending or track.unseen_s > LOST_S or (waited_s > LAST_CHANCE_S and not track.misses):
         return SURE_AT_LAST if len(evidence.reads) > 1 else SURE_AT_ONCE
-    if track.is_unveiling:
+    if track.is_unveiling or track.is_emerging:
         return math.inf
     if evidence.width_px < READABLE_WIDTH_PX:
         return SETTLED if is_confirmed and has_waited else math.inf

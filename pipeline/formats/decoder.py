@@ -22,7 +22,7 @@ LEAST_CANDIDATE_SHARE = 0.002
 SHAPES_TRIED = 3
 SECOND_GUESSES_TRIED = 3
 ODDS_OF_LETTER_TWIN = 1 / 3
-"""Many countries leave out I and O, so a sign that could be either is more often the digit."""
+"""Where no format decides: many countries leave out I and O."""
 OTHER_LETTERING = r"[0-9OI]{9,}|[A-Z]{9,}|(CAM|CAMERA|CHANNEL)[0-9OI]{1,2}"
 """A phone number, a name or a camera's caption, unless a format claims it."""
 
@@ -37,11 +37,8 @@ class _Evidence:
     """For each reading, the weight under each shape of its prior."""
 
     def candidate(self, scale: float) -> Candidate:
-        text = max(self.spellings, key=self._spelling_weight)
+        text = max(self.spellings, key=self.spellings.__getitem__)
         return Candidate(text, min(1.0, self.total * scale), self._clear_region())
-
-    def _spelling_weight(self, text: str) -> float:
-        return self.spellings[text] * ODDS_OF_LETTER_TWIN ** sum(map(text.count, TWINS))
 
     def _clear_region(self) -> str | None:
         regions: dict[str | None, float] = defaultdict(float)
@@ -80,18 +77,24 @@ class Decoder:
         places, twins = np.arange(length), _twin_indices(reading.alphabet)[texts]
         as_spelled = chances[:, places, texts]
         as_twin = chances[:, places, twins] * (twins != texts)
-        spelled = weights @ as_spelled.prod(axis=2)
+        spelled = weights[:, None] * as_spelled.prod(axis=2)
         by_shape = weights[:, None] * (as_spelled + as_twin).prod(axis=2)
         counted = set()
-        for indices, weight, shares in zip(texts.tolist(), spelled, by_shape.T, strict=True):
+        for indices, own, shares in zip(texts.tolist(), spelled.T, by_shape.T, strict=True):
             text = "".join(reading.alphabet[index] for index in indices)
             key = fold_twins(text)
-            evidence[key].spellings[text] += weight
+            evidence[key].spellings[text] += _spelling_weight(text, own)
             if key not in counted:
                 counted.add(key)
                 evidence[key].total += float(shares.sum())
                 evidence[key].shapes.append((prior, shares))
         return float(shape_weights.sum())
+
+
+def _spelling_weight(text: str, by_shape: Floats) -> float:
+    in_no_format, *in_formats = by_shape.tolist()
+    letter_twins = sum(map(text.count, TWINS))
+    return float(in_no_format * ODDS_OF_LETTER_TWIN**letter_twins + sum(in_formats))
 
 
 def _is_other_lettering(best: Candidate) -> bool:

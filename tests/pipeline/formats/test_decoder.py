@@ -33,8 +33,15 @@ def test_doubt_between_twins_costs_no_confidence():
     assert (only.text, only.confidence) == ("XOX1", pytest.approx(1, abs=1e-3))
 
 
-def test_a_sign_that_could_well_be_either_twin_is_spelled_as_the_digit():
-    assert Decoder().decode([reading("XY", {"I": 0.6, "1": 0.4}, "7")])[0].text == "XY17"
+def test_in_no_format_a_sign_that_could_well_be_either_twin_is_the_digit():
+    (only,) = Decoder(["br"]).decode([reading("XY", {"I": 0.6, "1": 0.4}, "7")])
+    assert (only.text, only.region) == ("XY17", None)
+
+
+def test_a_format_keeps_its_letters_however_many_could_be_digits():
+    either = {"O": 0.35, "0": 0.65}
+    (only,) = Decoder(["ru"]).decode([reading(either, "123", either, either, "77")])
+    assert only.text == "O123OO77"
 
 
 def test_a_format_cannot_make_a_doubtful_plate_sure():

@@ -80,10 +80,12 @@ def test_a_clear_plate_is_read_as_it_is_under_any_region(origin, region, seed):
     st.lists(
         st.dictionaries(st.sampled_from("08BO1I"), st.floats(0.01, 1), min_size=1),
         min_size=1,
-        max_size=8,  # nine digits are a phone number
+        max_size=9,
     )
 )
 def test_candidates_are_ranked_and_their_confidences_sum_to_at_most_the_likelihood(places):
     confidences = [c.confidence for c in Decoder().decode([reading(*places, likelihood=0.9)])]
     assert confidences == sorted(confidences, reverse=True)
-    assert 0 < sum(confidences) <= 0.9001
+    assert sum(confidences) <= 0.9001
+    may_be_a_phone_number = len(places) == 9 and all(set(place) != {"B"} for place in places)
+    assert sum(confidences) > 0 or may_be_a_phone_number

@@ -8,6 +8,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY models models
 COPY pipeline pipeline
 COPY app app
+COPY platewatch platewatch
 RUN python -m venv /opt/platewatch \
     && /opt/platewatch/bin/pip install --no-cache-dir --constraint constraints.txt ".${EXTRAS}"
 

@@ -32,7 +32,7 @@ def install(requirement):
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     options = ["--constraint", PINS.name, "--editable", requirement]
     subprocess.run([*pip, *options], cwd=ROOT, stdout=sys.stderr, check=True)
-    for package in ("app", "models", "pipeline"):  # as pip does for the rest, for a quick start
+    for package in ("app", "models", "pipeline", "platewatch"):  # as pip does, for a quick start
         compileall.compile_dir(ROOT / package, quiet=1)
     stamp.touch()
 

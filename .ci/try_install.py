@@ -11,8 +11,8 @@ from urllib.request import urlopen
 import cv2
 from websockets.sync.client import connect
 
-import app
-from models.training.traffic import Scene, drive_by, still, write_clip
+import platewatch
+from platewatch.models.training.traffic import Scene, drive_by, still, write_clip
 
 PLATE = "AB12CDE"
 COMMAND = Path(sys.executable).with_name("platewatch")
@@ -54,7 +54,7 @@ def try_the_api(address):
 
 
 if __name__ == "__main__":
-    assert "site-packages" in app.__file__, "this is the checkout, not an installation"
+    assert "site-packages" in platewatch.__file__, "this is the checkout, not an installation"
     with tempfile.TemporaryDirectory() as scratch:
         try_reading(Path(scratch))
         try_serving(Path(scratch))

@@ -1,6 +1,6 @@
 """The application's own errors, beside those of the pipeline."""
 
-from pipeline.errors import PlatewatchError
+from platewatch.pipeline.errors import PlatewatchError
 
 
 class UsageError(PlatewatchError):

@@ -8,24 +8,22 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from app.cli.console import print_table
-from app.evaluation.images import evaluate_images
-from app.evaluation.report import summary_table
-from app.evaluation.rules import score_image
-from app.evaluation.score import ImageScore
-from app.recognition import build_recognizer
-from app.settings.recognition import RecognitionSettings
 from benchmarks.speed import SCENE_SETS
-from models.training.neural.studio import Studio
-from models.training.synthesis.camera import degrade
-from models.training.synthesis.mounting import mount
-from models.training.synthesis.placing import random_pose
-from models.training.synthesis.plates import PlateArtist
-from models.training.synthesis.typefaces import Typeface, load_typefaces
-from pipeline.engines import EngineName
-from pipeline.geometry import Box
-from pipeline.labels import LabelledImage, LabelledPlate
-from pipeline.recognizer import Recognizer
+from platewatch.app.cli.console import print_table
+from platewatch.app.evaluation.images import evaluate_images, score_image
+from platewatch.app.evaluation.score import ImageScore, summary_table
+from platewatch.app.settings.recognition import RecognitionSettings
+from platewatch.app.stills.recognition import build_recognizer
+from platewatch.models.training.neural.studio import Studio
+from platewatch.models.training.synthesis.camera import degrade
+from platewatch.models.training.synthesis.mounting import mount
+from platewatch.models.training.synthesis.placing import random_pose
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.models.training.synthesis.typefaces import Typeface, load_typefaces
+from platewatch.pipeline.engines import EngineName
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.labels import LabelledImage, LabelledPlate
+from platewatch.pipeline.recognizer import Recognizer
 
 CROP_SETS = {"us-crops": "us", "br-crops": "br", "cn-green-crops": "cn"}
 TWO_ROW_REGIONS = ("gb", "de", "it", "ru", "br", "in", "world")

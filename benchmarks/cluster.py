@@ -13,7 +13,7 @@ from statistics import mean
 
 import psutil
 
-from models.training.traffic import Scene, drive_by, write_clip
+from platewatch.models.training.traffic import Scene, drive_by, write_clip
 from tests.support.postgres import PostgresServer
 from tests.support.ray_nodes import RayNodes
 from tests.support.rtsp import RtspServer, to_h264

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import cv2
 
-from app.cli.console import print_table
-from models.training.traffic import Scene, drive_by, parked, still, write_clip
-from pipeline.geometry import Box
+from platewatch.app.cli.console import print_table
+from platewatch.models.training.traffic import Scene, drive_by, parked, still, write_clip
+from platewatch.pipeline.geometry import Box
 from tests.support.cli import COMMAND
 
 PLATE = "AB12CDE"

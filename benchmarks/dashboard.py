@@ -9,8 +9,8 @@ import argparse
 from pathlib import Path
 from statistics import median
 
-from app.settings.storage import StorageSettings
 from benchmarks.storage import history
+from platewatch.app.settings.storage import StorageSettings
 from tests.support.browser import Visit, chromium
 from tests.support.server import serve_process
 

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from app.lists.matcher import Matcher
 from benchmarks.storage.history import random_text
+from platewatch.app.lists.matcher import Matcher
 from tests.support.server import RunningService, running_service
 
 URL = "/v1/lists/residents"

@@ -13,13 +13,13 @@ from typing import Annotated
 import cv2
 import typer
 
-from app.cli.console import print_table
-from app.images import read_image
-from app.recognition import build_recognizer
-from app.settings.recognition import RecognitionSettings
-from pipeline.engines import EngineName
-from pipeline.labels import read_labelled_images
-from pipeline.recognizer import Recognizer
+from platewatch.app.cli.console import print_table
+from platewatch.app.settings.recognition import RecognitionSettings
+from platewatch.app.stills.images import read_image
+from platewatch.app.stills.recognition import build_recognizer
+from platewatch.pipeline.engines import EngineName
+from platewatch.pipeline.labels import read_labelled_images
+from platewatch.pipeline.recognizer import Recognizer
 
 SCENE_SETS = ("ru", "eu", "us", "br", "cn")
 SIZES = {"720x576": (720, 576), "1080p": (1920, 1080), "4K": (3840, 2160)}
@@ -76,7 +76,9 @@ def _cpu_s(recognizer: Recognizer, size: str, path: Path) -> float:
 def _cold_start_s(path: Path) -> float:
     def once() -> float:
         started = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "app", "read", path], check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, "-m", "platewatch", "read", path], check=True, capture_output=True
+        )
         return time.perf_counter() - started
 
     return median(once() for _ in range(COLD_STARTS))

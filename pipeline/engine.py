@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from pipeline.alphabet import ALPHABET
-from pipeline.geometry import Box, Corners, Floats, Image, side_lengths
+from platewatch.pipeline.alphabet import ALPHABET
+from platewatch.pipeline.geometry import Box, Corners, Floats, Image, side_lengths
 
 LEAST_ASPECT = 0.6
 """That of a square plate, seen from far to one side."""
@@ -39,7 +39,10 @@ class Reading:
     """
 
     alphabet: str = ALPHABET
-    """`ALPHABET`, followed by any further letters that a user's model has learnt."""
+    """The model's own characters."""
+
+    gaps: Floats | None = None
+    """After each character but the last, the chance of a printed gap. None if it is not known."""
 
 
 class Detector(Protocol):

@@ -3,9 +3,9 @@
 from enum import StrEnum
 from pathlib import Path
 
-from models.loader import CPU_PROVIDER, ModelError
-from pipeline.engine import Engine
-from pipeline.errors import PlatewatchError
+from platewatch.models.loader import CPU_PROVIDER, ModelError
+from platewatch.pipeline.engine import Engine
+from platewatch.pipeline.errors import PlatewatchError
 
 
 class EngineName(StrEnum):
@@ -22,10 +22,10 @@ def load_engine(
     # Each engine's libraries are imported only when it is chosen.
     try:
         if name == EngineName.CLASSIC:
-            from pipeline.classic.engine import load_classic_engine
+            from platewatch.pipeline.classic.engine import load_classic_engine
 
             return load_classic_engine(model_dir)
-        from pipeline.neural.engine import load_neural_engine
+        from platewatch.pipeline.neural.engine import load_neural_engine
 
         return load_neural_engine(model_dir, provider)
     except ModelError as error:

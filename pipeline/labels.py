@@ -7,9 +7,9 @@ from typing import Annotated, TypeVar
 import numpy as np
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat, ValidationError
 
-from pipeline.alphabet import normalise
-from pipeline.errors import PlatewatchError
-from pipeline.geometry import Box, Corners
+from platewatch.pipeline.alphabet import normalise
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.geometry import Box, Corners
 
 LABELS_FILE = "labels.jsonl"
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from pipeline.geometry import Box, Corners
+from platewatch.pipeline.geometry import Box, Corners
+from platewatch.pipeline.vehicle import Vehicle
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,6 +12,8 @@ class Candidate:
     confidence: float
     """The chance that the whole text is right, O/0 and I/1 counting as the same."""
     region: str | None = None
+    spaced: str | None = None
+    """The text with a space at each printed gap, if the engine sees gaps."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -18,10 +21,16 @@ class Plate:
     corners: Corners
     candidates: tuple[Candidate, ...]
     """At least one, best first."""
+    vehicle: Vehicle | None = None
+    """None if it was not looked at."""
 
     @property
     def text(self) -> str:
         return self.candidates[0].text
+
+    @property
+    def display_text(self) -> str:
+        return self.candidates[0].spaced or self.text
 
     @property
     def confidence(self) -> float:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from pipeline.engine import Engine, Reading
-from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box, Corners, Image, part_of
-from pipeline.plate import Plate
+from platewatch.pipeline.engine import Engine, Reading
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.geometry import Box, Corners, Image, part_of
+from platewatch.pipeline.plate import Plate
 
 MIN_CONFIDENCE = 0.3
 SURE_CONFIDENCE = 0.97

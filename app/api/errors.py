@@ -10,10 +10,10 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
-from app.images import ImageTooLargeError
-from app.service.roster import CameraFixedError
-from app.storage.errors import NameTakenError, NoSuchListError, StoreError
-from pipeline.errors import PlatewatchError
+from platewatch.app.service.registry import CameraFixedError
+from platewatch.app.stills.images import ImageTooLargeError
+from platewatch.app.storage.errors import NameTakenError, NoSuchListError, StoreError
+from platewatch.pipeline.errors import PlatewatchError
 
 MAX_FAULTS_SHOWN = 20
 STATUS_OF_ERROR: dict[type[PlatewatchError], int] = {

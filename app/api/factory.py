@@ -6,19 +6,39 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 from prometheus_client import CollectorRegistry, ProcessCollector
 
-from app.api.access import readers_read_and_admins_write
-from app.api.admission import Admission
-from app.api.body_limit import MAX_BODY_BYTES, NamedBodyLimit
-from app.api.errors import add_error_handlers, refusals
-from app.api.guard import Guard
-from app.api.live.hub import Hub
-from app.api.metrics import ServiceCollector
-from app.api.routers import GUARDED, SELF_GUARDED
-from app.api.tokens import Tokens
-from app.api.uploads import Uploads
-from app.dashboard.routes import mount
-from app.service.service import Service
+from platewatch.app.api import drop_in, uploads
+from platewatch.app.api.access import session
+from platewatch.app.api.access.guard import MAX_BODY_BYTES, Guard, NamedBodyLimit
+from platewatch.app.api.access.roles import Tokens, readers_read_and_admins_write
+from platewatch.app.api.cameras import routes as cameras
+from platewatch.app.api.dependencies import Admission
+from platewatch.app.api.errors import add_error_handlers, refusals
+from platewatch.app.api.lists import routes as lists
+from platewatch.app.api.passes import corrections, live, search
+from platewatch.app.api.passes.hub import Hub
+from platewatch.app.api.system import health, metrics
+from platewatch.app.api.system.metrics import ServiceCollector
+from platewatch.app.api.uploads import Uploads
+from platewatch.app.dashboard.routes import mount
+from platewatch.app.service.service import Service
 
+GUARDED = (
+    search.router,
+    live.router,
+    corrections.router,
+    lists.router,
+    cameras.router,
+    metrics.router,
+)
+"""Any role may read, and only an admin may use another method."""
+
+SELF_GUARDED = (
+    uploads.router,
+    drop_in.router,
+    session.router,
+    health.router,
+)
+"""Each of these decides for itself who may call it."""
 MAX_CHECKS_AT_ONCE = 4
 DESCRIPTION = """\
 Licence plates from cameras. A **pass** is one vehicle's time in one camera's view.

@@ -1,4 +1,4 @@
-"""Recognises uploaded pictures, within limits that protect memory and the cameras."""
+"""Plates in uploaded pictures, within limits that protect memory and the cameras."""
 
 import asyncio
 import time
@@ -10,13 +10,14 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response, Upload
 from fastapi.routing import APIRoute
 from starlette.formparsers import MultiPartParser
 
-from app.api.access import require_recognition_access
-from app.api.admission import Admission
-from app.api.errors import refusals
-from app.images import decode_image
-from app.recognition import Recognition, recognize_timed
-from app.service.service import Service
-from pipeline.recognizer import Recognizer
+from platewatch.app.api.access.roles import require_recognition_access
+from platewatch.app.api.dependencies import Admission
+from platewatch.app.api.errors import refusals
+from platewatch.app.service.service import Service
+from platewatch.app.stills.images import decode_image
+from platewatch.app.stills.recognition import Recognition, recognize_timed
+from platewatch.app.stills.shapes import RecognitionShape
+from platewatch.pipeline.recognizer import Recognizer
 
 MAX_UPLOADS = 64
 MAX_UPLOAD_BYTES = 32 * 2**20
@@ -84,3 +85,12 @@ def recognition_router(tag: str) -> APIRouter:
         form_limits={"max_files": 2, "max_fields": 64, "max_part_size": 16 * 2**10},
         responses=refusals(400, 401, 413, 422, 429),
     )
+
+
+router = recognition_router("Recognition")
+
+
+@router.post("/v1/recognize")
+async def recognize(image: UploadFile, uploads: UploadsDep) -> RecognitionShape:
+    """Read the plates in one picture. Nothing is stored."""
+    return (await uploads.recognize(image)).shape()

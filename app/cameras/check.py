@@ -10,19 +10,18 @@ from functools import partial
 from statistics import median
 from threading import Event
 
-from app.cameras.advice import ADVICE, GOOD_WIDTH_PX, LOW_RATE, NO_PLATES
-from app.cameras.capture import VideoError, VideoFormat
-from app.cameras.files import FileCapture
-from app.cameras.health import PictureHealth
-from app.cameras.pictures import encode_preview
-from app.cameras.source import Source, VideoFile
-from app.cameras.streams import Stream, open_stream
-from app.settings.cameras import CameraConfig
-from pipeline.geometry import Image, side_lengths
-from pipeline.plate import Plate
-from pipeline.recognizer import Recognizer
-from pipeline.video.passes import EventType, PassEvent, Reason
-from pipeline.video.watcher import Watcher
+from platewatch.app.cameras.capture.files import FileCapture
+from platewatch.app.cameras.capture.streams import Stream, open_stream
+from platewatch.app.cameras.capture.video import VideoError, VideoFormat
+from platewatch.app.cameras.health import ADVICE, GOOD_WIDTH_PX, LOW_RATE, NO_PLATES, PictureHealth
+from platewatch.app.cameras.messages import encode_preview
+from platewatch.app.settings.camera_source import Source, VideoFile
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.pipeline.geometry import Image, side_lengths
+from platewatch.pipeline.plate import Plate
+from platewatch.pipeline.recognizer import Recognizer
+from platewatch.pipeline.video.passes import EventType, PassEvent, Reason
+from platewatch.pipeline.video.watcher import Watcher
 
 LEAST_GOOD_FPS = 8
 

@@ -1,11 +1,21 @@
-"""The running cameras, wherever they run."""
+"""The running cameras. On one machine, each is a thread of this process."""
 
+import time
 from collections.abc import Iterable
+from threading import Lock
 from typing import Protocol
 
-from app.cameras.messages import CameraStatus, LivePicture, RejectedPlate
-from app.settings.cameras import CameraConfig
-from pipeline.video.passes import Pass
+from platewatch.app.cameras.capture.receiver import Receiver
+from platewatch.app.cameras.messages import CameraStatus, LivePicture, RejectedPlate, Send
+from platewatch.app.cameras.pool import RecognitionPool
+from platewatch.app.cameras.worker import CameraWorker, FrameAnalysis
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.app.settings.recognition import RecognitionSettings
+from platewatch.app.stills.recognition import with_regions
+from platewatch.pipeline.recognizer import Recognizer
+from platewatch.pipeline.video.passes import Pass
+
+CLOSE_TIMEOUT_S = 1.5
 
 
 class Fleet(Protocol):
@@ -31,3 +41,61 @@ class Fleet(Protocol):
 
     def close(self) -> None:
         """Stop every camera and leave its passes open. Nothing is sent afterwards."""
+
+
+class LocalFleet:
+    """See `Fleet`."""
+
+    def __init__(
+        self,
+        settings: RecognitionSettings,
+        recognizer: Recognizer,
+        pool: RecognitionPool,
+        send: Send,
+    ) -> None:
+        self._settings = settings
+        self._recognizer = recognizer
+        self._pool = pool
+        self._send = send
+        self._workers: dict[str, CameraWorker] = {}
+        self._stopping: list[Receiver] = []
+        self._changing = Lock()
+
+    def start(self, camera_id: str, config: CameraConfig, resumed: Iterable[Pass] = ()) -> None:
+        recognizer = with_regions(self._recognizer, config.regions, self._settings.formats)
+        with self._changing:
+            worker = self._workers.get(camera_id)
+            if worker and worker.analyst.config.source == config.source:
+                worker.analyst.reconfigure(config, recognizer)  # no need to reconnect
+                return
+            if worker:
+                resumed = self._retire(worker, end_passes=False)
+            analyst = FrameAnalysis(camera_id, config, recognizer, resumed, self._send)
+            self._workers[camera_id] = CameraWorker(analyst, self._pool)
+
+    def stop(self, camera_id: str, *, end_passes: bool = True) -> None:
+        with self._changing:
+            if worker := self._workers.pop(camera_id, None):
+                self._retire(worker, end_passes=end_passes)
+
+    def statuses(self) -> dict[str, CameraStatus]:
+        return {camera_id: worker.status() for camera_id, worker in self._workers.copy().items()}
+
+    def picture(self, camera_id: str) -> LivePicture | None:
+        worker = self._workers.get(camera_id)
+        return worker.picture() if worker else None
+
+    def rejections(self, camera_id: str) -> list[RejectedPlate]:
+        worker = self._workers.get(camera_id)
+        return worker.rejections() if worker else []
+
+    def close(self) -> None:
+        for camera_id in self._workers.copy():
+            self.stop(camera_id, end_passes=False)
+        deadline_s = time.monotonic() + CLOSE_TIMEOUT_S
+        for receiver in self._stopping:
+            receiver.join(max(0, deadline_s - time.monotonic()))
+
+    def _retire(self, worker: CameraWorker, *, end_passes: bool) -> list[Pass]:
+        self._stopping = [*(r for r in self._stopping if not r.join(0)), worker.receiver]
+        return worker.stop(end_passes=end_passes)

@@ -1,4 +1,4 @@
-"""What a connected camera can still get wrong: its rate, and a black or frozen picture."""
+"""What a connected camera can still get wrong, and what to change, in plain words."""
 
 import math
 from collections import deque
@@ -6,8 +6,9 @@ from collections import deque
 import cv2
 import numpy as np
 
-from app.cameras.messages import PictureFault
-from pipeline.geometry import Image
+from platewatch.app.cameras.messages import PictureFault
+from platewatch.pipeline.geometry import Image
+from platewatch.pipeline.video.passes import Reason
 
 RATE_WINDOW_S = 2
 SAMPLE_EVERY_S = 1
@@ -20,6 +21,41 @@ MAX_LIT_SHARE = 0.02
 LEAST_REPEATED_SHARE = 0.3
 KEY_FRAME_CHANGE = 2
 """Grey levels, on average."""
+GOOD_WIDTH_PX = 80
+
+ADVICE: dict[Reason | PictureFault, str] = {
+    Reason.TOO_SMALL: (
+        f"Plates are too small. Aim for {GOOD_WIDTH_PX} px wide or more: zoom in, move the camera "
+        "closer, or use its main stream rather than its substream."
+    ),
+    Reason.BLURRED: (
+        "Plates are blurred. Set the shutter to 1/500 s or faster, focus where vehicles pass, "
+        "lower the noise reduction, and add light at night."
+    ),
+    Reason.CUT_OFF: (
+        "Plates are cut off by the edge of the picture. Aim the camera at the middle of the lane, "
+        "or zoom out a little."
+    ),
+    Reason.OUTSIDE_ZONES: "The plate never entered a zone. If it should count, enlarge a zone.",
+    Reason.WRONG_DIRECTION: (
+        "The vehicle went against this camera's direction. If it should count, clear the direction."
+    ),
+    Reason.OVERLAY: (
+        "This looks like text that the camera prints on its picture. A mask over it saves the work."
+    ),
+    Reason.TOO_BRIEF: (
+        "The plate was in view too briefly. Raise the frame rate, or aim along the lane rather "
+        "than across it."
+    ),
+    Reason.UNSURE: (
+        "The characters were unclear. Set your region, keep the camera within 30 degrees of "
+        "head-on, raise the bit rate, and lower the exposure if plates glare."
+    ),
+    PictureFault.BLACK: "The picture is black. Check the lens cover, the light and privacy mode.",
+    PictureFault.FROZEN: "The picture does not change. Restart the camera or its recorder.",
+}
+NO_PLATES = "No plate was read. If no vehicle was in view, check again while one is."
+LOW_RATE = "The frame rate suits only vehicles that stop. For moving ones, set 10 fps or more."
 
 
 class RateMeter:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.console import progress_bar
-from app.cli.options import ConfigOption, DatabaseOption, DataDirOption
+from platewatch.app.cli.console import progress_bar
+from platewatch.app.cli.options import ConfigOption, DatabaseOption, DataDirOption
 
 
 def backup(
@@ -17,9 +17,9 @@ def backup(
     database: DatabaseOption = None,
 ) -> None:
     """Copy the whole store, even while the service runs."""
-    from app.settings.load import load_settings
-    from app.storage.connect import find_database
-    from app.storage.transfer import back_up
+    from platewatch.app.settings.load import load_settings
+    from platewatch.app.storage.database.connect import find_database
+    from platewatch.app.storage.database.transfer import back_up
 
     settings = load_settings(config, data_dir=data_dir, database=database)
     with closing(find_database(settings)) as source, progress_bar() as bar:

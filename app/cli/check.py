@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
-from pipeline.errors import PlatewatchError
+from platewatch.app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
+from platewatch.pipeline.errors import PlatewatchError
 
 if TYPE_CHECKING:
-    from app.cameras.check import CheckReport
+    from platewatch.app.cameras.check import CheckReport
 
 
 @with_recognition_options
@@ -28,9 +28,9 @@ def check(
 ) -> None:
     """Say whether a camera connects, and whether its plates are large and sharp enough."""
     settings = options.settings()
-    from app.cameras.check import check_camera
-    from app.recognition import build_recognizer, with_regions
-    from app.settings.cameras import cameras_from_arguments
+    from platewatch.app.cameras.check import check_camera
+    from platewatch.app.settings.cameras import cameras_from_arguments
+    from platewatch.app.stills.recognition import build_recognizer, with_regions
 
     config = settings.camera_named(source) or cameras_from_arguments([source])[0]
     recognizer = with_regions(build_recognizer(settings), config.regions, settings.formats)

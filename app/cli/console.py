@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
-from app.errors import UsageError
-from pipeline.errors import PlatewatchError
+from platewatch.app.errors import UsageError
+from platewatch.pipeline.errors import PlatewatchError
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import DatabaseOption, RecognitionOptions, with_recognition_options
-from app.cli.serve import HostOption, PortOption
+from platewatch.app.cli.options import DatabaseOption, RecognitionOptions, with_recognition_options
+from platewatch.app.cli.serve import HostOption, PortOption
 
 
 @with_recognition_options
@@ -23,10 +23,10 @@ def demo(
 ) -> None:
     """Serve a generated traffic scene. Needs no camera, file or network."""
     settings = options.settings(host=host, port=port, data_dir=data_dir, database=database)
-    from app.cameras.source import Drawn
-    from app.service.server import serve_until_signalled
-    from app.settings.cameras import CameraConfig
-    from models.training.traffic import demo_scene
+    from platewatch.app.api.server import serve_until_signalled
+    from platewatch.app.settings.camera_source import Drawn
+    from platewatch.app.settings.cameras import CameraConfig
+    from platewatch.models.training.traffic import demo_scene
 
     camera = CameraConfig(name="demo", source=Drawn(demo_scene().frame))
     with TemporaryDirectory(prefix="platewatch-demo-") as scratch:

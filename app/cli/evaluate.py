@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.console import Failures, print_table, tracked
-from app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
+from platewatch.app.cli.console import Failures, print_table, tracked
+from platewatch.app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
 
 if TYPE_CHECKING:
-    from app.evaluation.score import Score
+    from platewatch.app.evaluation.score import Score
 
 
 @with_recognition_options
@@ -24,7 +24,7 @@ def evaluate(
 ) -> None:
     """Score labelled images or video, and list the misses."""
     settings = options.settings()
-    from app.evaluation.folders import evaluate_set, labelled_sets
+    from platewatch.app.evaluation.folders import evaluate_set, labelled_sets
 
     failures = Failures()
     scores: dict[str, Score] = {}
@@ -40,14 +40,14 @@ def evaluate(
 
 
 def _print_json(scores: "dict[str, Score]") -> None:
-    from app.evaluation.report import figures
+    from platewatch.app.evaluation.score import figures
 
     for name, score in scores.items():
         print(json.dumps({"set": name} | figures(score), ensure_ascii=False))
 
 
 def _print_tables(scores: "dict[str, Score]") -> None:
-    from app.evaluation.report import MISS_HEADINGS, miss_row, summary_table
+    from platewatch.app.evaluation.score import MISS_HEADINGS, miss_row, summary_table
 
     if misses := [miss for score in scores.values() for miss in score.misses]:
         print_table(MISS_HEADINGS, map(miss_row, misses))

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from app.cli.console import report_error
-from app.errors import UsageError
-from pipeline.errors import PlatewatchError
+from platewatch.app.cli.console import report_error
+from platewatch.app.errors import UsageError
+from platewatch.pipeline.errors import PlatewatchError
 
 COMMANDS = ("serve", "demo", "read", "scan", "evaluate", "check", "train", "backup", "move")
 
@@ -25,7 +25,7 @@ class Commands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        command = getattr(import_module(f"app.cli.{cmd_name}"), cmd_name)
+        command = getattr(import_module(f"platewatch.app.cli.{cmd_name}"), cmd_name)
         holder = typer.Typer()
         if isinstance(command, typer.Typer):
             holder.add_typer(command, name=cmd_name)

@@ -2,18 +2,18 @@
 
 from contextlib import closing
 
-from app.cli.console import progress_bar
-from app.cli.options import ConfigOption, DatabaseOption, DataDirOption
+from platewatch.app.cli.console import progress_bar
+from platewatch.app.cli.options import ConfigOption, DatabaseOption, DataDirOption
 
 
 def move(
     config: ConfigOption = None, data_dir: DataDirOption = None, database: DatabaseOption = None
 ) -> None:
     """Move the store in --data-dir to an empty PostgreSQL --database, whole."""
-    from app.settings.load import load_settings
-    from app.storage import transfer
-    from app.storage.connect import find_database
-    from app.storage.sqlite import FILE_NAME, Sqlite
+    from platewatch.app.settings.load import load_settings
+    from platewatch.app.storage.database import transfer
+    from platewatch.app.storage.database.connect import find_database
+    from platewatch.app.storage.database.sqlite import FILE_NAME, Sqlite
 
     settings = load_settings(config, data_dir=data_dir, database=database)
     source, target = Sqlite(settings.data_dir / FILE_NAME), find_database(settings)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
-    from app.settings.root import Settings
+    from platewatch.app.settings.root import Settings
 
 ConfigOption = Annotated[
     Path | None,
@@ -51,7 +51,7 @@ class RecognitionOptions:
     def settings(self, **other_options: Any) -> "Settings":
         """The settings, overruled by these options and by the command's own."""
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or importing NumPy starts a thread a core
-        from app.settings.load import load_settings
+        from platewatch.app.settings.load import load_settings
 
         return load_settings(**asdict(self), **other_options)
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.batch import images_under, map_in_order
-from app.cli.console import Failures, print_table, tracked
-from app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
-from app.errors import UsageError
+from platewatch.app.cli.console import Failures, print_table, tracked
+from platewatch.app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
+from platewatch.app.errors import UsageError
+from platewatch.app.stills.batch import images_under, map_in_order
 
 if TYPE_CHECKING:
-    from app.recognition import Recognition
+    from platewatch.app.stills.recognition import Recognition
 
 
 @with_recognition_options
@@ -35,8 +35,8 @@ def read(
     settings = options.settings()
     if stages and settings.engine != "classic":
         raise UsageError("--stages shows the classic engine: add --engine classic")
-    from app.reading import FileReader, shared_folder
-    from app.recognition import build_recognizer
+    from platewatch.app.stills.files import FileReader, shared_folder
+    from platewatch.app.stills.recognition import build_recognizer
 
     failures = Failures()
     files = [file for path in paths for file in _files(path, failures)]
@@ -49,7 +49,7 @@ def read(
 
 
 def _files(path: str, failures: Failures) -> list[Path]:
-    from app.cameras.source import is_like_a_url
+    from platewatch.app.settings.camera_source import is_like_a_url
 
     if is_like_a_url(path):  # not repeated, as it may hold a password
         failures.report("a URL is no file: for a camera, use `platewatch serve` or `check`")
@@ -68,7 +68,7 @@ def _print_json(results: Iterable["Recognition"]) -> None:
 
 
 def _print_openalpr(results: Iterable["Recognition"]) -> None:
-    from app.compat.openalpr import openalpr_json
+    from platewatch.app.stills.openalpr import openalpr_json
 
     for found in results:
         print(json.dumps(openalpr_json(found), ensure_ascii=False))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.console import Failures, print_table, progress_bar
-from app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
-from app.errors import UsageError
+from platewatch.app.cli.console import Failures, print_table, progress_bar
+from platewatch.app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
+from platewatch.app.errors import UsageError
 
 if TYPE_CHECKING:
-    from app.cameras.scan_rows import ScannedPass
+    from platewatch.app.cameras.scan import ScannedPass
 
 
 @with_recognition_options
@@ -29,8 +29,8 @@ def scan(
 ) -> None:
     """Read video files as fast as possible: one row for each vehicle."""
     settings = options.settings()
-    from app.cameras.scan_rows import Scanner
-    from app.recognition import build_recognizer, with_regions
+    from platewatch.app.cameras.scan import Scanner
+    from platewatch.app.stills.recognition import build_recognizer, with_regions
 
     paths = [_as_path(video) for video in videos]
     config = settings.camera_named(camera) if camera else None
@@ -47,7 +47,7 @@ def scan(
 
 
 def _as_path(video: str) -> Path:
-    from app.cameras.source import is_like_a_url
+    from platewatch.app.settings.camera_source import is_like_a_url
 
     if is_like_a_url(video):
         raise UsageError("scan reads files: for a camera's URL, use `platewatch serve` or `check`")

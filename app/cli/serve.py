@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.options import (
+from platewatch.app.cli.options import (
     DatabaseOption,
     DataDirOption,
     RecognitionOptions,
     with_recognition_options,
 )
-from pipeline.errors import PlatewatchError
+from platewatch.pipeline.errors import PlatewatchError
 
 if TYPE_CHECKING:
-    from app.settings.cameras import CameraConfig
+    from platewatch.app.settings.cameras import CameraConfig
 
 SOURCES_HELP = "RTSP(S) or HTTP-MJPEG URLs, video files or webcam numbers, each as [NAME=]SOURCE."
 
@@ -41,19 +41,19 @@ def serve(
 ) -> None:
     """Watch cameras, and serve their plates by REST, websocket and dashboard."""
     settings = options.settings(host=host, port=port, data_dir=data_dir, database=database, ray=ray)
-    from app.settings.cameras import cameras_from_arguments
+    from platewatch.app.settings.cameras import cameras_from_arguments
 
     cameras = cameras_from_arguments(sources or [], [camera.name for camera in settings.cameras])
     if not settings.ray:
         _check_files(cameras)
-    from app.service.server import serve_until_signalled
+    from platewatch.app.api.server import serve_until_signalled
 
     serve_until_signalled(settings, cameras)
 
 
 def _check_files(cameras: "list[CameraConfig]") -> None:
     """A camera may be back soon, but a file that was just typed will not appear."""
-    from app.cameras.source import VideoFile
+    from platewatch.app.settings.camera_source import VideoFile
 
     for camera in cameras:
         if isinstance(camera.source, VideoFile) and not camera.source.path.exists():

@@ -16,9 +16,9 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
-from app.delivery.target import TIMEOUT_S, DeliveryError
-from app.delivery.topics import safe_id
-from app.settings.delivery import MqttConfig
+from platewatch.app.delivery.target import TIMEOUT_S, DeliveryError
+from platewatch.app.delivery.topics import safe_id
+from platewatch.app.settings.delivery import MqttConfig
 
 KEEPALIVE_S = 30
 

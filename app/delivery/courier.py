@@ -6,12 +6,12 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from app.delivery.health import Tally, TargetHealth
-from app.delivery.outbox import Outbox
-from app.delivery.selection import is_wanted, max_age_s
-from app.delivery.target import DeliveryError, Parcel, Target
-from app.storage.errors import StoreError
-from app.storage.store import Store
+from platewatch.app.delivery.health import Tally, TargetHealth
+from platewatch.app.delivery.outbox import Outbox
+from platewatch.app.delivery.selection import is_wanted, max_age_s
+from platewatch.app.delivery.target import DeliveryError, Parcel, Target
+from platewatch.app.storage.errors import StoreError
+from platewatch.app.storage.store import Store
 
 IDLE_S = 1
 FIRST_PAUSE_S = 0.25
@@ -22,7 +22,7 @@ GIVE_UP_AFTER_S = 24 * 3600
 logger = logging.getLogger(__name__)
 
 
-class Courier:
+class DeliveryWorker:
     def __init__(self, target: Target, store: Store) -> None:
         self._target = target
         self._database = store.database

@@ -2,13 +2,13 @@
 
 import time
 
-from app.delivery.courier import Courier
-from app.delivery.health import TargetHealth
-from app.delivery.mqtt import Cameras, MqttTarget
-from app.delivery.target import Target
-from app.delivery.webhook import WebhookTarget
-from app.settings.delivery import DeliverySettings
-from app.storage.store import Store
+from platewatch.app.delivery.courier import DeliveryWorker
+from platewatch.app.delivery.health import TargetHealth
+from platewatch.app.delivery.mqtt import Cameras, MqttTarget
+from platewatch.app.delivery.target import Target
+from platewatch.app.delivery.webhook import WebhookTarget
+from platewatch.app.settings.delivery import DeliverySettings
+from platewatch.app.storage.store import Store
 
 STOP_WAIT_S = 2
 
@@ -20,7 +20,7 @@ class Deliveries:
         if settings.mqtt:
             targets.append(MqttTarget(settings.mqtt, cameras))
         self._feed = store.feed
-        self._couriers = [Courier(target, store) for target in targets]
+        self._couriers = [DeliveryWorker(target, store) for target in targets]
 
     def start(self) -> None:
         for courier in self._couriers:

@@ -4,9 +4,9 @@ import json
 from importlib.metadata import version
 from typing import Any
 
-from app.delivery.topics import Topics, safe_id
-from app.storage.records import Event
-from pipeline.video.passes import EventType
+from platewatch.app.delivery.topics import Topics, safe_id
+from platewatch.app.passes.records import Event
+from platewatch.pipeline.video.passes import EventType
 
 
 def discovery(prefix: str, topics: Topics, camera: str) -> tuple[str, str]:

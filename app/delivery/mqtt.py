@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable, Iterable
 
-from app.cameras.messages import CameraStatus
-from app.delivery.broker import BrokerConnection
-from app.delivery.home_assistant import attributes
-from app.delivery.presence import Presence
-from app.delivery.selection import allows, max_age_s
-from app.delivery.target import Parcel
-from app.delivery.tls import tls_context
-from app.delivery.topics import OFFLINE, ONLINE, Topics
-from app.settings.delivery import MqttConfig
+from platewatch.app.cameras.messages import CameraStatus
+from platewatch.app.delivery.broker import BrokerConnection
+from platewatch.app.delivery.home_assistant import attributes
+from platewatch.app.delivery.presence import Presence
+from platewatch.app.delivery.selection import allows, max_age_s
+from platewatch.app.delivery.target import Parcel
+from platewatch.app.delivery.tls import tls_context
+from platewatch.app.delivery.topics import OFFLINE, ONLINE, Topics
+from platewatch.app.settings.delivery import MqttConfig
 
 HEADER_BYTES = 1024
 

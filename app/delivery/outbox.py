@@ -5,10 +5,10 @@ from collections import deque
 from contextlib import suppress
 from functools import partial
 
-from app.delivery.target import Parcel
-from app.storage.errors import StoreError
-from app.storage.records import Event, Gap
-from app.storage.store import Store
+from platewatch.app.delivery.target import Parcel
+from platewatch.app.passes.records import Event, Gap
+from platewatch.app.storage.errors import StoreError
+from platewatch.app.storage.store import Store
 
 SAVE_INTERVAL_S = 1
 RECHECK_AFTER_S = 5

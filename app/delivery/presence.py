@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from paho.mqtt.client import MQTTMessage
 
-from app.cameras.messages import CameraState, CameraStatus
-from app.delivery.broker import BrokerConnection
-from app.delivery.home_assistant import discovery
-from app.delivery.topics import OFFLINE, ONLINE, Topics
-from app.settings.delivery import MqttConfig
+from platewatch.app.cameras.messages import CameraState, CameraStatus
+from platewatch.app.delivery.broker import BrokerConnection
+from platewatch.app.delivery.home_assistant import discovery
+from platewatch.app.delivery.topics import OFFLINE, ONLINE, Topics
+from platewatch.app.settings.delivery import MqttConfig
 
 
 class Presence:

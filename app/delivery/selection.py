@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from app.settings.delivery import GATE_MAX_AGE_S, TargetConfig
-from app.storage.records import Event
+from platewatch.app.passes.records import Event
+from platewatch.app.settings.delivery import GATE_MAX_AGE_S, TargetConfig
 
 
 def is_wanted(event: Event, config: TargetConfig) -> bool:

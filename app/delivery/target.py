@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from app.api.shapes import EventShape
-from app.settings.delivery import TargetConfig
-from app.storage.records import Event
+from platewatch.app.passes.records import Event
+from platewatch.app.passes.shapes import EventShape
+from platewatch.app.settings.delivery import TargetConfig
 
 TIMEOUT_S = 10
 

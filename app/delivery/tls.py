@@ -3,7 +3,7 @@
 import ssl
 from pathlib import Path
 
-from app.errors import UsageError
+from platewatch.app.errors import UsageError
 
 
 def tls_context(ca_file: Path | None, client_certificate: Path | None = None) -> ssl.SSLContext:

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import httpx
 
-from app.delivery.target import TIMEOUT_S, DeliveryError, Parcel
-from app.delivery.tls import tls_context
-from app.settings.delivery import WebhookConfig, signing_key
+from platewatch.app.delivery.target import TIMEOUT_S, DeliveryError, Parcel
+from platewatch.app.delivery.tls import tls_context
+from platewatch.app.settings.delivery import WebhookConfig, signing_key
 
 LONGEST_REPLY_READ = 64 * 2**10
 

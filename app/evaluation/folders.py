@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from app.batch import map_in_order
-from app.evaluation.images import evaluate_image
-from app.evaluation.score import ImageScore, Score, VideoScore
-from app.evaluation.video import evaluate_clips
-from app.recognition import build_recognizer
-from app.settings.root import Settings
-from pipeline.errors import PlatewatchError
-from pipeline.labels import LABELS_FILE, read_label_lines, read_labelled_images
+from platewatch.app.evaluation.images import evaluate_image
+from platewatch.app.evaluation.score import ImageScore, Score, VideoScore
+from platewatch.app.evaluation.video import evaluate_clips
+from platewatch.app.settings.root import Settings
+from platewatch.app.stills.batch import map_in_order
+from platewatch.app.stills.recognition import build_recognizer
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.labels import LABELS_FILE, read_label_lines, read_labelled_images
 
 Track = Callable[[Iterable[Any], int], Iterable[Any]]
 """Passes on a known number of items, showing progress."""

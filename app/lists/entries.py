@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from pipeline.alphabet import fold_twins
+from platewatch.pipeline.alphabet import fold_twins
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time, tzinfo
 
-from app.lists.dates import DAY_END, DAY_START
-from app.lists.entries import Entry
-from app.spreadsheet import csv_chunks
+from platewatch.app.lists.dates import DAY_END, DAY_START
+from platewatch.app.lists.entries import Entry
+from platewatch.app.spreadsheet import csv_chunks
 
 _HEADINGS = ("plate", "label", "valid_from", "valid_until", "cameras")
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 
-from app.lists.entries import Entry
-from pipeline.alphabet import INDEX, MAX_CHARACTERS, normalise
-from pipeline.errors import PlatewatchError
+from platewatch.app.lists.entries import Entry
+from platewatch.pipeline.alphabet import INDEX, MAX_CHARACTERS, normalise
+from platewatch.pipeline.errors import PlatewatchError
 
 MAX_LABEL_LENGTH = 200
 

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from pipeline.alphabet import normalise
+from platewatch.pipeline.alphabet import normalise
 
 Field = Literal["plate", "label", "valid_from", "valid_until", "cameras"]
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import webencodings
 
-from app.lists.dates import DateReader, evident_order, looks_like_date
-from app.lists.entries import Entry
-from app.lists.fields import ListError, entry_of, quoted
-from app.lists.headings import Field
-from app.lists.table import Row, Table, find_table
-from app.spreadsheet import restore
+from platewatch.app.lists.dates import DateReader, evident_order, looks_like_date
+from platewatch.app.lists.entries import Entry
+from platewatch.app.lists.fields import ListError, entry_of, quoted
+from platewatch.app.lists.headings import Field
+from platewatch.app.lists.table import Row, Table, find_table
+from platewatch.app.spreadsheet import restore
 
 MAX_ROWS = 500_000
 

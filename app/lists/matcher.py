@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from app.lists.entries import ListedEntry, Match
-from pipeline.alphabet import fold_twins
+from platewatch.app.lists.entries import ListedEntry, Match
+from platewatch.pipeline.alphabet import fold_twins
 
 Sighting = tuple[str, str, datetime]
 """A plate's text, the camera's name and the time."""

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from app.lists.fields import ListError, quoted
-from app.lists.headings import Field, field_of
-from pipeline.alphabet import MAX_CHARACTERS, normalise
+from platewatch.app.lists.fields import ListError, quoted
+from platewatch.app.lists.headings import Field, field_of
+from platewatch.pipeline.alphabet import MAX_CHARACTERS, normalise
 
 _SEPARATORS = "\t;,|"
 _TITLE_ROWS = 30

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel, SecretStr
 
-from app.cameras.url import HIDDEN
-from app.settings.server import ServerSettings
+from platewatch.app.settings.camera_url import HIDDEN
+from platewatch.app.settings.server import ServerSettings
 
 SHORTEST_SECRET = 6  # hiding every "1" would give a secret away, and garble the log
 
@@ -36,7 +36,7 @@ def configure_logging(settings: ServerSettings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(RedactingFormatter(_secrets_in(settings)))
     logging.basicConfig(level=max(level, logging.WARNING), handlers=[handler], force=True)
-    logging.getLogger("app").setLevel(level)
+    logging.getLogger("platewatch").setLevel(level)
     logging.captureWarnings(True)
 
 

@@ -5,21 +5,20 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from app.cameras.fleet import Fleet
-from app.cameras.local import LocalFleet
-from app.cameras.messages import Send
-from app.cameras.pool import RecognitionPool
-from app.cluster.connection import open_ray_fleet
-from app.delivery.deliveries import Deliveries
-from app.lists.matcher import Matcher
-from app.recognition import build_recognizer
-from app.service.roster import Roster
-from app.service.supervisor import Supervisor
-from app.settings.cameras import CameraConfig
-from app.settings.root import Settings
-from app.storage.recorder import Recorder
-from app.storage.store import Store
-from pipeline.recognizer import Recognizer
+from platewatch.app.cameras.cluster.connection import open_ray_fleet
+from platewatch.app.cameras.fleet import Fleet, LocalFleet
+from platewatch.app.cameras.messages import Send
+from platewatch.app.cameras.pool import RecognitionPool
+from platewatch.app.delivery.deliveries import Deliveries
+from platewatch.app.lists.matcher import Matcher
+from platewatch.app.service.registry import CameraRegistry
+from platewatch.app.service.supervisor import Supervisor
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.app.settings.root import Settings
+from platewatch.app.stills.recognition import build_recognizer
+from platewatch.app.storage.passes.recorder import Recorder
+from platewatch.app.storage.store import Store
+from platewatch.pipeline.recognizer import Recognizer
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +31,7 @@ class Service:
     recognizer: Recognizer
     pool: RecognitionPool
     fleet: Fleet
-    cameras: Roster
+    cameras: CameraRegistry
     supervisor: Supervisor
 
 
@@ -41,7 +40,7 @@ def open_service(settings: Settings, given: Sequence[CameraConfig] = ()) -> Iter
     """`given` are the command line's cameras. Passes that are open at the end stay open."""
     with ExitStack() as stack:
         store = stack.enter_context(Store(settings))
-        roster = Roster(settings, store, given)
+        registry = CameraRegistry(settings, store, given)
         recognizer = build_recognizer(settings)
         matcher = Matcher(store.lists)
         recorder = Recorder(store, matcher)
@@ -49,11 +48,11 @@ def open_service(settings: Settings, given: Sequence[CameraConfig] = ()) -> Iter
         _run(recorder, stack)
         pool = stack.enter_context(closing(RecognitionPool(settings.workers)))
         fleet = stack.enter_context(closing(_fleet(settings, recognizer, pool, recorder.submit)))
-        supervisor = Supervisor(roster, fleet, store, recorder)
+        supervisor = Supervisor(registry, fleet, store, recorder)
         deliveries = Deliveries(settings, store, lambda: supervisor.statuses().values())
         _run(deliveries, after_recorder)
         _run(supervisor, stack)
-        parts = matcher, recorder, deliveries, recognizer, pool, fleet, roster, supervisor
+        parts = matcher, recorder, deliveries, recognizer, pool, fleet, registry, supervisor
         yield Service(settings, store, *parts)
 
 

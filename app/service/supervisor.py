@@ -1,20 +1,23 @@
-"""Keeps the fleet in step with the roster. Of the processes on a database, one runs each camera."""
+"""Keeps the fleet in step with the registry. Of the processes on a database, one runs a camera."""
 
 import logging
 import math
 import threading
 import time
+from collections.abc import Collection, Mapping
 from uuid import UUID
 
-from app.cameras.fleet import Fleet
-from app.cameras.messages import CameraState, CameraStatus
-from app.service.reports import exchange_reports
-from app.service.roster import Camera, Origin, Roster
-from app.storage.errors import StoreError
-from app.storage.recorder import Recorder
-from app.storage.store import Store
-from pipeline.errors import PlatewatchError
+from pydantic import TypeAdapter
 
+from platewatch.app.cameras.fleet import Fleet
+from platewatch.app.cameras.messages import CameraState, CameraStatus
+from platewatch.app.service.registry import REPORT_LIFETIME_S, Camera, CameraRegistry, Origin
+from platewatch.app.storage.errors import StoreError
+from platewatch.app.storage.passes.recorder import Recorder
+from platewatch.app.storage.store import Store
+from platewatch.pipeline.errors import PlatewatchError
+
+_STATUS = TypeAdapter(CameraStatus)
 INTERVAL_S = 2
 RETAKE_S = 8
 """After the database was away, each process has this long to take its own cameras back."""
@@ -24,9 +27,37 @@ RESTART_S = 60
 logger = logging.getLogger(__name__)
 
 
+def exchange_reports(
+    store: Store,
+    running: Mapping[str, Camera],
+    statuses: Mapping[str, CameraStatus],
+    idle: Collection[str],
+) -> dict[str, CameraStatus]:
+    """Report on the cameras that run here, with their sources redacted, and hear of the others."""
+    own = {
+        id: {
+            "origin": camera.origin,
+            "config": camera.config.model_dump(mode="json"),
+            "status": _STATUS.dump_python(statuses[id], mode="json"),
+        }
+        for id, camera in running.items()
+        if id in statuses
+    }
+    if own:
+        store.cameras.report(own)
+    return {
+        id: _STATUS.validate_python(report["status"])
+        for id, report in store.cameras.reports(REPORT_LIFETIME_S).items()
+        # A stored camera that is neither running nor idle here has been removed.
+        if id in idle or (id not in own and report["origin"] != Origin.STORED)
+    }
+
+
 class Supervisor:
-    def __init__(self, roster: Roster, fleet: Fleet, store: Store, recorder: Recorder) -> None:
-        self._roster = roster
+    def __init__(
+        self, registry: CameraRegistry, fleet: Fleet, store: Store, recorder: Recorder
+    ) -> None:
+        self._roster = registry
         self._fleet = fleet
         self._store = store
         self._recorder = recorder

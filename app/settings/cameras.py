@@ -18,12 +18,12 @@ from pydantic import (
     model_validator,
 )
 
-from app.cameras.source import Source, default_name, parse_source
-from app.cameras.url import CameraUrl
-from app.errors import UsageError
-from app.settings.section import AnyCase, Section, Several
-from pipeline.video.passes import Direction
-from pipeline.video.view import Rotation, View, Zone
+from platewatch.app.errors import UsageError
+from platewatch.app.settings.camera_source import Source, default_name, parse_source
+from platewatch.app.settings.camera_url import CameraUrl
+from platewatch.app.settings.section import AnyCase, Section, Several
+from platewatch.pipeline.video.passes import Direction
+from platewatch.pipeline.video.view import Rotation, View, Zone
 
 MAX_NAME_LENGTH = 100
 MAX_POLYGONS = 64

@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from app.settings.section import AnyCase, Section, Several, UserPath
+from platewatch.app.settings.section import AnyCase, Section, Several, UserPath
 
 GATE_MAX_AGE_S = 30
 LEAST_KEY_BYTES = 16

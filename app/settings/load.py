@@ -13,9 +13,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, InitSettingsSource, SettingsError
 
-from app.errors import UsageError
-from app.settings.delivery import MqttConfig
-from app.settings.root import Settings
+from platewatch.app.errors import UsageError
+from platewatch.app.settings.delivery import MqttConfig
+from platewatch.app.settings.root import Settings
 
 PREFIX = "PLATEWATCH_"
 NOT_SETTINGS = ("config", "test_data")

@@ -5,12 +5,12 @@ from typing import Self
 import cv2
 from pydantic import AliasChoices, Field, model_validator
 
-from app.settings.section import AnyCase, Section, Several, UserPath
-from models.loader import CPU_PROVIDER
-from pipeline.engines import EngineName
-from pipeline.formats.catalogue import select_formats
-from pipeline.formats.pattern import expand
-from pipeline.recognizer import MIN_CONFIDENCE
+from platewatch.app.settings.section import AnyCase, Section, Several, UserPath
+from platewatch.models.loader import CPU_PROVIDER
+from platewatch.pipeline.engines import EngineName
+from platewatch.pipeline.formats.catalogue import select_formats
+from platewatch.pipeline.formats.pattern import expand
+from platewatch.pipeline.recognizer import MIN_CONFIDENCE
 
 
 class RecognitionSettings(Section):

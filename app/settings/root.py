@@ -1,10 +1,10 @@
 """Every section's keys, side by side."""
 
-from app.settings.cameras import CameraSettings
-from app.settings.delivery import DeliverySettings
-from app.settings.recognition import RecognitionSettings
-from app.settings.server import ServerSettings
-from app.settings.storage import StorageSettings
+from platewatch.app.settings.cameras import CameraSettings
+from platewatch.app.settings.delivery import DeliverySettings
+from platewatch.app.settings.recognition import RecognitionSettings
+from platewatch.app.settings.server import ServerSettings
+from platewatch.app.settings.storage import StorageSettings
 
 
 class Settings(

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, IPvAnyNetwork, SecretStr, model_validator
 
-from app.settings.section import AnyCase, Section, Several, UserPath
+from platewatch.app.settings.section import AnyCase, Section, Several, UserPath
 
 
 def _fits_a_header(token: SecretStr) -> SecretStr:

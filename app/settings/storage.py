@@ -3,7 +3,7 @@
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr
 
-from app.settings.section import Section, UserPath
+from platewatch.app.settings.section import Section, UserPath
 
 MAX_DAYS = 36_500
 

@@ -5,11 +5,11 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from app.settings.cameras import CameraConfig
-from app.storage.database import Database, Scope
-from app.storage.errors import NameTakenError
-from app.storage.rows import Values
-from app.storage.tables import camera_reports, camera_views, cameras
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.app.storage.database.base import Database, Scope
+from platewatch.app.storage.database.tables import camera_reports, camera_views, cameras
+from platewatch.app.storage.errors import NameTakenError
+from platewatch.app.storage.passes.rows import Values
 
 KEEP_REPORTS_S = 3600
 

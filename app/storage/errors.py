@@ -1,6 +1,6 @@
 """What can go wrong with the store. No message holds a password or a plate."""
 
-from pipeline.errors import PlatewatchError
+from platewatch.pipeline.errors import PlatewatchError
 
 
 class StoreError(PlatewatchError):

@@ -1,23 +1,106 @@
 """Plate lists and their entries. A list's name is matched whatever its case."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    Column,
+    Connection,
+    MetaData,
+    Table,
+    bindparam,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
-from app.lists.entries import Entry, ListedEntry, PlateList
-from app.storage.counters import Counter
-from app.storage.database import Database, Scope
-from app.storage.entry_rows import entry_values, listed_entry
-from app.storage.errors import NameTakenError, NoSuchListError
-from app.storage.staging import staged
-from app.storage.tables import list_entries, lists
-from pipeline.alphabet import fold_twins, normalise
+from platewatch.app.lists.entries import Entry, ListedEntry, PlateList
+from platewatch.app.storage.database.base import AnyRow, Database, Scope
+from platewatch.app.storage.database.columns import from_microseconds, to_microseconds
+from platewatch.app.storage.database.tables import Counter, list_entries, lists
+from platewatch.app.storage.errors import NameTakenError, NoSuchListError
+from platewatch.app.storage.passes.rows import Values
+from platewatch.pipeline.alphabet import fold_twins, normalise
 
+BATCH_ENTRIES = 5000
+
+_STAGED = Table(
+    "staged_entries",
+    MetaData(),
+    *(Column(column.name, column.type) for column in list_entries.c),
+    prefixes=["TEMPORARY"],
+)
 _SIZE = select(func.count()).where(list_entries.c.list_key == lists.c.key).scalar_subquery()
 _LISTS = select(lists.c.name, lists.c.near_matches, _SIZE).order_by(lists.c.key)
 _ENTRIES = select(list_entries, lists.c.name, lists.c.near_matches).join(lists)
 _HAS_KEY = list_entries.c.key.in_(bindparam("keys", expanding=True))
 _WITH_KEYS = _ENTRIES.where(_HAS_KEY).order_by(list_entries.c.id)
+
+
+def entry_values(list_name: str, entry: Entry) -> Values:
+    return {
+        "list_key": list_name.casefold(),
+        "key": entry.key,
+        "plate": entry.plate,
+        "label": entry.label,
+        "label_key": entry.label.casefold(),
+        "valid_from_us": entry.valid_from and to_microseconds(entry.valid_from),
+        "valid_until_us": entry.valid_until and to_microseconds(entry.valid_until),
+        "cameras": entry.cameras or None,
+    }
+
+
+def listed_entry(row: AnyRow) -> ListedEntry:
+    valid_from, valid_until = (
+        None if time_us is None else from_microseconds(time_us)
+        for time_us in (row.valid_from_us, row.valid_until_us)
+    )
+    entry = Entry(row.plate, row.label, valid_from, valid_until, tuple(row.cameras or ()))
+    return ListedEntry(row.id, row.name, row.near_matches, entry)
+
+
+@dataclass(frozen=True, slots=True)
+class StagedEntries:
+    """An import of list entries, made ready in a temporary table.
+
+    SQLite has one writer at a time, so new passes wait for an import's transaction. This way it is
+    two statements that the database runs by itself, however many entries there are.
+    """
+
+    connection: Connection
+    list_name: str
+    count: int
+
+    def put(self, replace_all: bool) -> None:
+        replaced = delete(list_entries).filter_by(list_key=self.list_name.casefold())
+        if not replace_all:
+            replaced = replaced.where(list_entries.c.key.in_(select(_STAGED.c.key)))
+        self.connection.execute(replaced)
+        ids = Counter.LIST_ENTRIES.take(self.connection, self.count)
+        place, *others = _STAGED.c
+        numbered = select(place + ids.start, *others)
+        self.connection.execute(insert(list_entries).from_select(_STAGED.c.keys(), numbered))
+
+
+@contextmanager
+def staged(
+    connection: Connection, list_name: str, entries: Iterable[Entry]
+) -> Iterator[StagedEntries]:
+    rows = (entry_values(list_name, entry) | {"id": place} for place, entry in enumerate(entries))
+    _STAGED.create(connection)
+    try:
+        count = 0
+        while batch := list(islice(rows, BATCH_ENTRIES)):
+            connection.execute(insert(_STAGED), batch)
+            count += len(batch)
+        yield StagedEntries(connection, list_name, count)
+    finally:
+        if not connection.invalidated:
+            _STAGED.drop(connection)
 
 
 class Lists:

@@ -2,15 +2,14 @@
 
 from typing import Self
 
-from app.settings.storage import StorageSettings
-from app.storage.cameras import Cameras
-from app.storage.connect import open_database
-from app.storage.counters import Counter
-from app.storage.feed import Feed
-from app.storage.housekeeper import Housekeeper
-from app.storage.lists import Lists
-from app.storage.log import EventLog
-from app.storage.passes import Passes
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.cameras import Cameras
+from platewatch.app.storage.database.connect import open_database
+from platewatch.app.storage.database.tables import Counter
+from platewatch.app.storage.lists import Lists
+from platewatch.app.storage.log import EventLog, Feed
+from platewatch.app.storage.passes.maintenance import Maintenance
+from platewatch.app.storage.passes.table import Passes
 
 
 class Store:
@@ -22,16 +21,16 @@ class Store:
         self.cameras = Cameras(self.database)
         self.log = EventLog(self.database)
         self.feed = Feed(self.log)
-        self.housekeeper = Housekeeper(self.database, settings)
+        self.maintenance = Maintenance(self.database, settings)
         self.database.listen(self.feed.wake)
-        self.housekeeper.start()
+        self.maintenance.start()
 
     def picture_bytes(self) -> int:
         with self.database.read() as connection:
             return Counter.PICTURE_BYTES.read(connection)
 
     def close(self) -> None:
-        self.housekeeper.stop()
+        self.maintenance.stop()
         self.database.close()
 
     def __enter__(self) -> Self:

@@ -13,9 +13,9 @@ import cv2
 import httpx
 import numpy as np
 
-from app.cli.console import print_table
 from benchmarks.api.caller import Caller
-from models.training.traffic import still
+from platewatch.app.cli.console import print_table
+from platewatch.models.training.traffic import still
 from tests.support.server import serve_process
 
 TRIES_BY_SIZE = {(720, 576): 200, (1920, 1080): 60, (3840, 2160): 20}

@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from app.cli.console import print_table
-from app.settings.storage import StorageSettings
-from app.storage.store import Store
 from benchmarks.api.caller import Caller
 from benchmarks.storage.history import fill, random_text
+from platewatch.app.cli.console import print_table
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.store import Store
 from tests.support.passes import left, record, seen
 from tests.support.server import ServeProcess, grey_pictures, serve_process
 

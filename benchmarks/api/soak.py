@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 import cv2
 import psutil
 
-from app.cli.console import print_table
-from models.training.traffic import demo_scene, still, write_clip
+from platewatch.app.cli.console import print_table
+from platewatch.models.training.traffic import demo_scene, still, write_clip
 from tests.support.rtsp import RtspServer, to_h264
 from tests.support.server import ServeProcess, receive, serve_process
 from tests.support.subscribers import reset, stalled_subscriber

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from app.cameras.messages import Jpegs
-from app.cli.console import print_table
+from platewatch.app.cameras.messages import Jpegs
+from platewatch.app.cli.console import print_table
 from tests.app.delivery.mosquitto import Mosquitto, Subscriber
 from tests.app.delivery.receiver import HANG, Receiver
 from tests.support.passes import seen

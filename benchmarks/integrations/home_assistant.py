@@ -10,11 +10,11 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cameras.messages import CameraState, CameraStatus
-from app.delivery.deliveries import Deliveries
-from app.lists.entries import Entry
-from app.settings.root import Settings
-from app.storage.store import Store
+from platewatch.app.cameras.messages import CameraState, CameraStatus
+from platewatch.app.delivery.deliveries import Deliveries
+from platewatch.app.lists.entries import Entry
+from platewatch.app.settings.root import Settings
+from platewatch.app.storage.store import Store
 from tests.app.delivery.mosquitto import PASSWORD, Mosquitto
 from tests.support.docs import code_blocks
 from tests.support.passes import left, record, seen

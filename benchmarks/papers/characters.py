@@ -8,15 +8,18 @@ import cv2
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
-from models.training.classic.grid_search import grid_search
-from models.training.classic.machines import Kernel, against_the_rest, fit_pca
-from pipeline.alphabet import DIGITS, LETTERS, PROVINCES
-from pipeline.classic.characters import describe_pieces
-from pipeline.classic.deskew import TEXT_HEIGHT, TEXT_ROWS
-from pipeline.classic.gradients import sobel
-from pipeline.classic.orientation import ink_mask, stood_up, turned
-from pipeline.classic.sift import Sift, normalised
-from pipeline.geometry import Floats, Image
+from platewatch.models.training.classic.machines import (
+    Kernel,
+    against_the_rest,
+    fit_pca,
+    grid_search,
+)
+from platewatch.pipeline.alphabet import DIGITS, LETTERS, PROVINCES
+from platewatch.pipeline.classic.characters import describe_pieces
+from platewatch.pipeline.classic.descriptors import Sift, normalised, sobel
+from platewatch.pipeline.classic.deskew import TEXT_HEIGHT, TEXT_ROWS
+from platewatch.pipeline.classic.lines import ink_mask, stood_up, turned
+from platewatch.pipeline.geometry import Floats, Image
 
 GROUPS = {
     "provinces": PROVINCES,

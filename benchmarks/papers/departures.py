@@ -9,23 +9,26 @@ import numpy as np
 from benchmarks.papers.detection import scored_frames, share_covered
 from benchmarks.papers.output import report
 from benchmarks.speed import SCENE_SETS
-from models.training.classic.scenes import BoxedScene
-from models.training.pictures import open_picture
-from pipeline.alphabet import fold_twins
-from pipeline.classic.boxes import as_row, best_apart
-from pipeline.classic.characters import CharacterModel
-from pipeline.classic.deskew import cut_strip, deskew, upright_strip
-from pipeline.classic.detector import COARSE_HOG, SAME_PLATE_IOU, ClassicDetector
-from pipeline.classic.engine import load_classic_engine
-from pipeline.classic.harris import harris_response
-from pipeline.classic.layouts import Layout, divide, find_layouts
-from pipeline.classic.niblack import niblack
-from pipeline.classic.reader import ClassicReader
-from pipeline.classic.regions import RegionFinder, connected_regions
-from pipeline.classic.rows import Row
-from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box, Corners, Floats, Image, part_of
-from pipeline.labels import read_labelled_images
+from platewatch.models.training.classic.scenes import BoxedScene
+from platewatch.models.training.pictures import open_picture
+from platewatch.pipeline.alphabet import fold_twins
+from platewatch.pipeline.classic.characters import CharacterModel, Row
+from platewatch.pipeline.classic.deskew import cut_strip, deskew, upright_strip
+from platewatch.pipeline.classic.detector import COARSE_HOG, SAME_PLATE_IOU, ClassicDetector
+from platewatch.pipeline.classic.engine import load_classic_engine
+from platewatch.pipeline.classic.layouts import Layout, divide, find_layouts
+from platewatch.pipeline.classic.reader import ClassicReader
+from platewatch.pipeline.classic.regions import (
+    RegionFinder,
+    as_row,
+    best_apart,
+    connected_regions,
+    harris_response,
+    niblack,
+)
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.geometry import Box, Corners, Floats, Image, part_of
+from platewatch.pipeline.labels import read_labelled_images
 
 REGIONS_KEPT = 2
 

@@ -9,12 +9,17 @@ from sklearn.metrics import auc, roc_curve
 
 from benchmarks.papers.output import panels, report
 from benchmarks.speed import SCENE_SETS
-from models.training.classic.detector import COARSE, Examples, fit_anomaly_detector, gather_examples
-from models.training.classic.scenes import BoxedScene, is_scene, rescaled
-from models.training.pictures import open_picture
-from pipeline.classic.regions import RegionFinder
-from pipeline.geometry import Box, Floats
-from pipeline.labels import read_labelled_images
+from platewatch.models.training.classic.detector import (
+    COARSE,
+    Examples,
+    fit_anomaly_detector,
+    gather_examples,
+)
+from platewatch.models.training.classic.scenes import BoxedScene, is_scene, rescaled
+from platewatch.models.training.pictures import open_picture
+from platewatch.pipeline.classic.regions import RegionFinder
+from platewatch.pipeline.geometry import Box, Floats
+from platewatch.pipeline.labels import read_labelled_images
 
 FRAMES_A_SET = 40
 TRAINING_SCENES = 400

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from app.character_pictures import read_character_pictures
 from benchmarks.papers.characters import (
     Classifier,
     Split,
@@ -16,7 +15,8 @@ from benchmarks.papers.characters import (
     with_room_to_turn,
 )
 from benchmarks.papers.output import report
-from pipeline.geometry import Floats
+from platewatch.app.stills.characters import read_character_pictures
+from platewatch.pipeline.geometry import Floats
 
 DRAWS = 5
 GROUPS = ("letters and digits", "provinces")

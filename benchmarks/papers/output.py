@@ -8,7 +8,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from app.cli.console import print_table
+from platewatch.app.cli.console import print_table
 
 
 def report(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

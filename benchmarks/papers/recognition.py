@@ -5,7 +5,6 @@ from random import Random
 
 import numpy as np
 
-from app.character_pictures import read_character_pictures
 from benchmarks.papers.characters import (
     GROUPS,
     Split,
@@ -14,8 +13,9 @@ from benchmarks.papers.characters import (
     with_room_to_turn,
 )
 from benchmarks.papers.output import panels, report
-from pipeline.classic.orientation import turned
-from pipeline.geometry import Floats, Image
+from platewatch.app.stills.characters import read_character_pictures
+from platewatch.pipeline.classic.lines import turned
+from platewatch.pipeline.geometry import Floats, Image
 
 NOISES = (0.1, 0.2, 0.3, 0.4)
 TILTS = (5, 15, 25, 35, 45)

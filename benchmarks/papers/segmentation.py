@@ -7,14 +7,13 @@ from random import Random
 import numpy as np
 
 from benchmarks.papers.output import panels, report
-from models.training.classic.harvest import true_marks
-from models.training.classic.specimens import drawn_specimen
-from models.training.synthesis.mounting import paintwork
-from models.training.synthesis.plates import PlateArtist
-from pipeline.classic.deskew import TEXT_HEIGHT, cut_strip
-from pipeline.classic.pieces import ink_of
-from pipeline.classic.seams import SeamCutter
-from pipeline.geometry import Floats
+from platewatch.models.training.classic.harvest import true_marks
+from platewatch.models.training.classic.specimens import drawn_specimen
+from platewatch.models.training.synthesis.mounting import paintwork
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.pipeline.classic.deskew import TEXT_HEIGHT, cut_strip
+from platewatch.pipeline.classic.segmentation import SeamCutter, ink_of
+from platewatch.pipeline.geometry import Floats
 
 PLATES = 200
 WEIGHTS = (0.1, 0.25, 0.5, 1, 2)

@@ -10,17 +10,16 @@ from uuid import UUID
 
 from sqlalchemy import insert
 
-from app.lists.entries import Match
-from app.settings.storage import StorageSettings
-from app.storage.connect import open_database
-from app.storage.counters import Counter
-from app.storage.database import Scope
-from app.storage.records import StoredPass
-from app.storage.rows import pass_values
-from app.storage.search import index
-from app.storage.tables import passes
-from pipeline.geometry import Box
-from pipeline.plate import Candidate, Plate
+from platewatch.app.lists.entries import Match
+from platewatch.app.passes.records import StoredPass
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.database.base import Scope
+from platewatch.app.storage.database.connect import open_database
+from platewatch.app.storage.database.tables import Counter, passes
+from platewatch.app.storage.passes.rows import pass_values
+from platewatch.app.storage.search import index
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.plate import Candidate, Plate
 
 SECONDS_APART = 12
 FORMS = ("AA99AAA", "AA99AAA", "A999AA99", "A999AA999", "9AAA999", "AAA9999", "AA9999")

@@ -19,10 +19,16 @@ from typing import Any
 import httpx
 from websockets.exceptions import ConnectionClosed
 
-from app.images import decode_image
-from app.storage.sqlite import FILE_NAME
 from benchmarks.storage.history import random_text
-from models.training.traffic import LEFT_LANE_M, RIGHT_LANE_M, Scene, drive_by, write_clip
+from platewatch.app.stills.images import decode_image
+from platewatch.app.storage.database.sqlite import FILE_NAME
+from platewatch.models.training.traffic import (
+    LEFT_LANE_M,
+    RIGHT_LANE_M,
+    Scene,
+    drive_by,
+    write_clip,
+)
 from tests.support.server import ServeProcess, receive, serve_process
 from tests.support.waiting import wait_until
 

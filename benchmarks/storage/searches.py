@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from app.settings.storage import StorageSettings
-from app.storage.counters import Counter
-from app.storage.search.filter import PassFilter
-from app.storage.store import Store
 from benchmarks.storage import history
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.database.tables import Counter
+from platewatch.app.storage.search.filter import PassFilter
+from platewatch.app.storage.store import Store
 from tests.support.server import ServeProcess, serve_process
 
 SEARCHES = 40

@@ -13,12 +13,12 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.cameras.messages import Jpegs
-from app.lists.matcher import Matcher
-from app.settings.storage import StorageSettings
-from app.storage.recorder import Recorder
-from app.storage.store import Store
 from benchmarks.storage.history import random_text
+from platewatch.app.cameras.messages import Jpegs
+from platewatch.app.lists.matcher import Matcher
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.passes.recorder import Recorder
+from platewatch.app.storage.store import Store
 from tests.support.passes import left, seen
 from tests.support.postgres import PostgresServer
 from tests.support.waiting import wait_until

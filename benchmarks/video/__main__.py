@@ -9,12 +9,12 @@ from typing import Annotated
 
 import typer
 
-from app.evaluation.clip_rules import LabelledClip
-from app.settings.recognition import RecognitionSettings
 from benchmarks.video import capacity, files, live, reels
 from benchmarks.video.score import Tally, total
-from pipeline.engines import EngineName
-from pipeline.labels import read_label_lines
+from platewatch.app.evaluation.video import LabelledClip
+from platewatch.app.settings.recognition import RecognitionSettings
+from platewatch.pipeline.engines import EngineName
+from platewatch.pipeline.labels import read_label_lines
 
 CAMERAS = {
     (EngineName.NEURAL, False): (1, 16, 24, 32),

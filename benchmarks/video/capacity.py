@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.video.files import watch_reels
 from benchmarks.video.live import LiveRun
 from benchmarks.video.score import score_reel
-from pipeline.engines import EngineName
+from platewatch.pipeline.engines import EngineName
 
 HEADINGS = (
     "engine", "picture", "cameras", "passes", "right", "right from files", "twice",

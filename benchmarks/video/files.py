@@ -12,17 +12,17 @@ from uuid import UUID
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from app.cameras.files import FileCapture
-from app.evaluation.clip_rules import MISREAD_SIMILARITY, LabelledClip
-from app.recognition import build_recognizer
-from app.settings.recognition import RecognitionSettings
 from benchmarks.video.reels import Reel
 from benchmarks.video.score import Tally, Told, score_pass, score_reel, total
-from pipeline.alphabet import fold_twins
-from pipeline.engines import EngineName
-from pipeline.recognizer import Recognizer
-from pipeline.video.passes import EventType, PassEvent
-from pipeline.video.watcher import Watcher
+from platewatch.app.cameras.capture.files import FileCapture
+from platewatch.app.evaluation.video import MISREAD_SIMILARITY, LabelledClip
+from platewatch.app.settings.recognition import RecognitionSettings
+from platewatch.app.stills.recognition import build_recognizer
+from platewatch.pipeline.alphabet import fold_twins
+from platewatch.pipeline.engines import EngineName
+from platewatch.pipeline.recognizer import Recognizer
+from platewatch.pipeline.video.passes import EventType, PassEvent
+from platewatch.pipeline.video.watcher import Watcher
 
 CPU_ROUNDS = 2
 

@@ -12,15 +12,15 @@ from pathlib import Path
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.cameras.connection import connect
-from app.cameras.url import CameraUrl
 from benchmarks.video.files import CpuCost
 from benchmarks.video.reels import Reel
 from benchmarks.video.rig import Feed, live_service
 from benchmarks.video.score import Tally, Told, score_reel, total
 from benchmarks.video.shots import SLOT_S
-from pipeline.engines import EngineName
-from pipeline.geometry import Box
+from platewatch.app.cameras.capture.connection import connect
+from platewatch.app.settings.camera_url import CameraUrl
+from platewatch.pipeline.engines import EngineName
+from platewatch.pipeline.geometry import Box
 from tests.support.server import ServeProcess
 
 LAST_EVENTS_S = 3

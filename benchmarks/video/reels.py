@@ -11,12 +11,12 @@ from random import Random
 import cv2
 import numpy as np
 
-from app.images import read_image
 from benchmarks.video.shots import SLOT_S, VIEW, Shot, Subject, any_shot, slow_shot, subjects
-from models.training.synthesis.camera import add_noise
-from models.training.traffic.street import street
-from pipeline.geometry import Box, Image
-from pipeline.labels import read_labelled_images
+from platewatch.app.stills.images import read_image
+from platewatch.models.training.synthesis.camera import add_noise
+from platewatch.models.training.traffic.street import street
+from platewatch.pipeline.geometry import Box, Image
+from platewatch.pipeline.labels import read_labelled_images
 
 FPS = 25
 SD, FULL_HD = (720, 576), (1920, 1080)

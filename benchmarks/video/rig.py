@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.video.reels import FPS, Reel
-from pipeline.engines import EngineName
+from platewatch.pipeline.engines import EngineName
 from tests.support.rtsp import RtspServer
 from tests.support.server import ServeProcess, serve_process
 from tests.support.waiting import wait_until

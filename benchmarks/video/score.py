@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.video.reels import FPS, Reel
 from benchmarks.video.shots import SLOT_S
-from pipeline.geometry import Box
-from pipeline.video.texts import differences
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.video.texts import differences
 
 READY_WIDTH_PX = 80
 

@@ -6,8 +6,8 @@ from random import Random
 
 import numpy as np
 
-from pipeline.geometry import Box
-from pipeline.labels import read_labelled_images
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.labels import read_labelled_images
 
 SLOT_S = 4.0
 VIEW = Box(0, 0, 720, 576)

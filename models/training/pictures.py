@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pipeline.errors import PlatewatchError
-from pipeline.geometry import Image
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.geometry import Image
 
 
 def open_picture(path: Path) -> Image:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.classic.deskew import TEXT_HEIGHT
-from pipeline.classic.layouts import Layout, Line
-from pipeline.classic.pieces import ink_profile
-from pipeline.geometry import Box, Corners, Floats, side_lengths
+from platewatch.pipeline.classic.deskew import TEXT_HEIGHT
+from platewatch.pipeline.classic.layouts import Layout, Line
+from platewatch.pipeline.classic.segmentation import ink_profile
+from platewatch.pipeline.geometry import Box, Corners, Floats, side_lengths
 
 SURE_ODDS = 8
 CUT_OFF_FACTOR = 0.15

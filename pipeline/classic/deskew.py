@@ -6,11 +6,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pipeline.classic.gradients import pixel_centres
-from pipeline.classic.lines import TextLine, find_lines
-from pipeline.classic.orientation import ink_mask, main_axis
-from pipeline.classic.pyramid import to_grey
-from pipeline.geometry import Corners, Floats, Image, rectify, side_lengths, view_to_image
+from platewatch.pipeline.classic.descriptors import pixel_centres
+from platewatch.pipeline.classic.lines import TextLine, find_lines, ink_mask, main_axis
+from platewatch.pipeline.classic.regions import to_grey
+from platewatch.pipeline.geometry import (
+    Corners,
+    Floats,
+    Image,
+    rectify,
+    side_lengths,
+    view_to_image,
+)
 
 VIEW_PLATE_AREA = 160 * 44
 VIEW_MARGIN = (0.11, 0.2)

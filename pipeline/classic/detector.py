@@ -5,14 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.classic.anomaly import AnomalyDetector
-from pipeline.classic.boxes import as_box, best_apart
-from pipeline.classic.hog import Hog
-from pipeline.classic.pyramid import Pyramid, to_grey
-from pipeline.classic.refiner import Refiner
-from pipeline.classic.regions import RegionFinder
-from pipeline.engine import Detection
-from pipeline.geometry import Floats, Image
+from platewatch.pipeline.classic.descriptors import Hog
+from platewatch.pipeline.classic.machines import AnomalyDetector, Pca, Svm
+from platewatch.pipeline.classic.regions import (
+    Pyramid,
+    RegionFinder,
+    as_box,
+    best_apart,
+    shifted,
+    to_grey,
+)
+from platewatch.pipeline.engine import Detection
+from platewatch.pipeline.geometry import Floats, Image
 
 COARSE_HOG = Hog(patch_size=(32, 16), cells=(8, 4))
 FINE_HOG = Hog(patch_size=(72, 32), cells=(12, 8))
@@ -26,6 +30,18 @@ LEAST_SCORE = -0.15
 LEAST_BEST_SCORE = -0.7
 """A frame's best region gets the benefit of the doubt: reading it is cheap."""
 LEAST_SIDE_PX = 8
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Refiner:
+    pca: Pca
+    svm: Svm
+    """Five machines: plate against clutter, then the four numbers of a shift."""
+
+    def refine(self, boxes: Floats, descriptors: Floats) -> tuple[Floats, Floats]:
+        """Better boxes, and a score for each: about 1 for a plate and -1 for clutter."""
+        outputs = self.svm.scores(self.pca.reduce(descriptors))
+        return shifted(boxes, outputs[:, 1:]), outputs[:, 0]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

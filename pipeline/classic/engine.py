@@ -2,12 +2,17 @@
 
 from pathlib import Path
 
-from pipeline.classic.characters import CharacterModel
-from pipeline.classic.confidence import Confidence
-from pipeline.classic.detector import ClassicDetector
-from pipeline.classic.reader import ClassicReader
-from pipeline.classic.stored import CHARACTERS_FILE, CONFIDENCE_FILE, DETECTOR_FILE, load_model
-from pipeline.engine import Engine
+from platewatch.pipeline.classic.characters import CharacterModel
+from platewatch.pipeline.classic.confidence import Confidence
+from platewatch.pipeline.classic.detector import ClassicDetector
+from platewatch.pipeline.classic.machines import (
+    CHARACTERS_FILE,
+    CONFIDENCE_FILE,
+    DETECTOR_FILE,
+    load_model,
+)
+from platewatch.pipeline.classic.reader import ClassicReader
+from platewatch.pipeline.engine import Engine
 
 
 def load_classic_engine(model_dir: Path | None = None) -> Engine:

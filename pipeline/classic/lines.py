@@ -1,12 +1,19 @@
-"""Rows of text: the top and bottom lines that most character blobs agree on."""
+"""Rows of text: the blobs shaped like characters, and the lines that most of them agree on."""
 
+import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from pipeline.classic.blobs import character_blobs
-from pipeline.geometry import Corners, Floats, Image
+from platewatch.pipeline.classic.regions import niblack
+from platewatch.pipeline.geometry import Corners, Floats, Image
 
+BLOCK = (31, 21)
+KS = (0.0, 0.45, 0.9)
+"""Thin strokes hold together at the first threshold, and blurred ones come apart at the last."""
+LEAST_HEIGHT_PX = 10
+LEAST_DEVIATION = 2
 TOLERANCE = 0.08
 """How far from a line a blob may end, in heights of the text."""
 STEEPEST = 0.7
@@ -16,6 +23,40 @@ TAPER_STIFFNESS = 8
 PAIR_SHARE = 0.2
 CLEAR_SUPPORT = 0.26
 """Past this share of the view, dark text is plain enough that light text is not looked for."""
+
+
+def main_axis(mask: Image) -> float:
+    """Radians clockwise from the x axis, between -π/2 and π/2."""
+    moments = cv2.moments(mask, binaryImage=True)
+    return math.atan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2
+
+
+def ink_mask(ink: Image) -> Image:
+    return cv2.threshold(ink, 0, 1, cv2.THRESH_OTSU)[1]
+
+
+def turned(image: Image, degrees: float) -> Image:
+    """Anticlockwise about its centre."""
+    height, width = image.shape[:2]
+    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, 1)
+    return cv2.warpAffine(image, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
+
+
+def stood_up(ink: Image) -> Image:
+    """A character, turned until its main axis is upright."""
+    return turned(ink, math.degrees(main_axis(ink_mask(ink))) % 180 - 90)
+
+
+def character_blobs(grey: Image, dark_ink: bool) -> Floats:
+    """A row for each blob at each threshold: its middle x, top, bottom and width."""
+    ink = (255 - grey if dark_ink else grey).astype(np.float32)
+    masks = niblack(ink, BLOCK, KS, LEAST_DEVIATION)
+    stats = [cv2.connectedComponentsWithStats(mask, ltype=cv2.CV_16U)[2][1:] for mask in masks]
+    left, top, width, height, _ = np.vstack(stats).astype(np.float32).T
+    inside = (top > 0) & (top + height < len(grey))
+    shaped = (height >= LEAST_HEIGHT_PX) & (width < 1.3 * height) & (width > 0.08 * height)
+    blobs: Floats = np.column_stack([left + width / 2, top, top + height, width])[inside & shaped]
+    return blobs
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from pipeline.classic.characters import CharacterModel
-from pipeline.classic.confidence import Confidence
-from pipeline.classic.layouts import Layout, find_layouts
-from pipeline.classic.spelling import spelling_matrix
-from pipeline.engine import Reading
-from pipeline.geometry import Box, Corners, Image
+from platewatch.pipeline.classic.characters import CharacterModel, spelling_matrix
+from platewatch.pipeline.classic.confidence import Confidence
+from platewatch.pipeline.classic.layouts import Layout, find_layouts
+from platewatch.pipeline.engine import Reading
+from platewatch.pipeline.geometry import Box, Corners, Image
 
 LEAST_LIKELIHOOD = 1e-3
 

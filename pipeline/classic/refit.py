@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pipeline.classic.deskew import TEXT_HEIGHT, TEXT_ROWS, Strip, cut_strip, transform
-from pipeline.classic.rows import Row
-from pipeline.geometry import Image
+from platewatch.pipeline.classic.characters import Row
+from platewatch.pipeline.classic.deskew import TEXT_HEIGHT, TEXT_ROWS, Strip, cut_strip, transform
+from platewatch.pipeline.geometry import Image
 
 LEAST_MISFIT_PX = 1.3
 CLEAR_ODDS = 4

@@ -5,18 +5,21 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from pipeline.classic.boxes import as_box
-from pipeline.classic.deskew import TEXT_ROWS, deskew, upright_strip
-from pipeline.classic.detector import COARSE_HOG, LEAST_SIDE_PX, ClassicDetector, shortlist
-from pipeline.classic.layouts import Layout, find_layouts
-from pipeline.classic.pyramid import Pyramid, to_grey
-from pipeline.classic.reader import ClassicReader
-from pipeline.classic.regions import RegionFinder
-from pipeline.classic.rows import Row
-from pipeline.classic.seams import SeamCutter
-from pipeline.engine import Engine
-from pipeline.errors import PlatewatchError
-from pipeline.geometry import Box, Corners, Floats, Image
+from platewatch.pipeline.classic.characters import Row
+from platewatch.pipeline.classic.deskew import TEXT_ROWS, deskew, upright_strip
+from platewatch.pipeline.classic.detector import (
+    COARSE_HOG,
+    LEAST_SIDE_PX,
+    ClassicDetector,
+    shortlist,
+)
+from platewatch.pipeline.classic.layouts import Layout, find_layouts
+from platewatch.pipeline.classic.reader import ClassicReader
+from platewatch.pipeline.classic.regions import Pyramid, RegionFinder, as_box, to_grey
+from platewatch.pipeline.classic.segmentation import SeamCutter
+from platewatch.pipeline.engine import Engine
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.geometry import Box, Corners, Floats, Image
 
 GREEN, RED = (0, 200, 0), (0, 0, 255)
 ZOOM = 4

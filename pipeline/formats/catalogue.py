@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
-from pipeline.formats.pattern import FormatError
+from platewatch.pipeline.formats.pattern import FormatError
 
 Formats = Mapping[str, Sequence[str]]
 """Patterns by region code, the commonest first."""
@@ -27,4 +27,6 @@ def select_formats(regions: Sequence[str] = (), own: Formats | None = None) -> F
 
 @cache
 def _shipped_table() -> dict[str, Formats]:
-    return tomllib.loads(files("pipeline.formats").joinpath("formats.toml").read_text("utf-8"))
+    return tomllib.loads(
+        files("platewatch.pipeline.formats").joinpath("formats.toml").read_text("utf-8")
+    )

@@ -8,12 +8,12 @@ from functools import cache
 
 import numpy as np
 
-from pipeline.alphabet import TWINS, fold_twins
-from pipeline.engine import Reading
-from pipeline.formats.catalogue import Formats, select_formats
-from pipeline.formats.prior import Prior, priors_by_length, stack_prior
-from pipeline.geometry import Floats
-from pipeline.plate import Candidate
+from platewatch.pipeline.alphabet import TWINS, fold_twins
+from platewatch.pipeline.engine import Reading
+from platewatch.pipeline.formats.catalogue import Formats, select_formats
+from platewatch.pipeline.formats.prior import Prior, priors_by_length, stack_prior
+from platewatch.pipeline.geometry import Floats
+from platewatch.pipeline.plate import Candidate
 
 MAX_WEIGHT_WITH_REGION = 60
 MAX_WEIGHT_WITHOUT_REGION = 8

@@ -4,8 +4,16 @@ import itertools
 import math
 import re
 
-from pipeline.alphabet import ALPHABET, DIGITS, INDEX, LETTERS, MAX_CHARACTERS, PROVINCES, normalise
-from pipeline.errors import PlatewatchError
+from platewatch.pipeline.alphabet import (
+    ALPHABET,
+    DIGITS,
+    INDEX,
+    LETTERS,
+    MAX_CHARACTERS,
+    PROVINCES,
+    normalise,
+)
+from platewatch.pipeline.errors import PlatewatchError
 
 Shape = tuple[str, ...]
 """A pattern of one length: the characters allowed in each place. A space marks a gap."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.alphabet import ALPHABET, DIGITS, INDEX, LETTERS
-from pipeline.formats.catalogue import Formats
-from pipeline.formats.pattern import Shape, expand, without_gaps
-from pipeline.geometry import Floats
+from platewatch.pipeline.alphabet import ALPHABET, DIGITS, INDEX, LETTERS
+from platewatch.pipeline.formats.catalogue import Formats
+from platewatch.pipeline.formats.pattern import Shape, expand, without_gaps
+from platewatch.pipeline.geometry import Floats
 
 ODDS_OF_FITTING = 20
 """How many plates follow the formats in use for each one that does not."""

@@ -10,9 +10,9 @@ from operator import itemgetter, ne
 
 import numpy as np
 
-from pipeline.alphabet import ALPHABET
-from pipeline.engine import Reading
-from pipeline.geometry import Floats
+from platewatch.pipeline.alphabet import ALPHABET
+from platewatch.pipeline.engine import Reading
+from platewatch.pipeline.geometry import Floats
 
 BLANK = len(ALPHABET)
 FAINTEST_CHANCE = 0.002

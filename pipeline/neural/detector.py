@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import cv2
 
-from pipeline.engine import Detection
-from pipeline.geometry import Corners, Image, side_lengths, view_to_image
-from pipeline.neural.finder import Finder
-from pipeline.neural.inputs import REFINER_VIEW
+from platewatch.pipeline.engine import Detection
+from platewatch.pipeline.geometry import Corners, Image, side_lengths, view_to_image
+from platewatch.pipeline.neural.finder import Finder
+from platewatch.pipeline.neural.inputs import REFINER_VIEW
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from models.loader import CPU_PROVIDER, load_network, model_path
-from pipeline.engine import Engine
-from pipeline.neural.detector import NeuralDetector
-from pipeline.neural.finder import Finder
-from pipeline.neural.reader import NeuralReader
+from platewatch.models.loader import CPU_PROVIDER, load_network, model_path
+from platewatch.pipeline.engine import Engine
+from platewatch.pipeline.neural.detector import NeuralDetector
+from platewatch.pipeline.neural.finder import Finder
+from platewatch.pipeline.neural.reader import NeuralReader
 
 
 def load_neural_engine(model_dir: Path | None = None, provider: str = CPU_PROVIDER) -> Engine:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from pipeline.engine import Detection
-from pipeline.geometry import Box, Floats, Image
-from pipeline.neural.inputs import CELL_PX, PAD_TO_PX
+from platewatch.pipeline.engine import Detection
+from platewatch.pipeline.geometry import Box, Floats, Image
+from platewatch.pipeline.neural.inputs import CELL_PX, PAD_TO_PX
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pipeline.geometry import Corners, Image, rectify
+from platewatch.pipeline.geometry import Corners, Image, rectify
 
 CELL_PX = 16
 """The finder gives one verdict for each square of this side."""

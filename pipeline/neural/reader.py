@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pipeline.engine import Reading
-from pipeline.geometry import Corners, Image
-from pipeline.neural.ctc import readings_of
-from pipeline.neural.inputs import READER_VIEW
+from platewatch.pipeline.engine import Reading
+from platewatch.pipeline.geometry import Corners, Image
+from platewatch.pipeline.neural.ctc import readings_of
+from platewatch.pipeline.neural.inputs import READER_VIEW
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from pipeline.alphabet import ALPHABET
-from pipeline.engine import Reading
-from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box, Floats, side_lengths
-from pipeline.plate import Candidate, Plate
-from pipeline.video.texts import differences, is_fragment
+from platewatch.pipeline.alphabet import ALPHABET
+from platewatch.pipeline.engine import Reading
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.geometry import Box, Floats, side_lengths
+from platewatch.pipeline.plate import Candidate, Plate
+from platewatch.pipeline.video.texts import differences, is_fragment
 
 READS_KEPT = 12
 AMPLE_WIDTH_PX = 140

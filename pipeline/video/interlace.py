@@ -6,8 +6,8 @@ OpenCV does not report interlacing, and many encoders do not flag it, so it is f
 import cv2
 import numpy as np
 
-from pipeline.geometry import Image
-from pipeline.video.motion import patches
+from platewatch.pipeline.geometry import Image
+from platewatch.pipeline.video.motion import patches
 
 COLUMNS_SAMPLED = 120
 LEAST_TOOTH_CONTRAST = 16

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 
-from pipeline.video.evidence import Evidence, Read
-from pipeline.video.sighting import Sighting
-from pipeline.video.texts import differences, either_is_fragment
-from pipeline.video.track import Track
+from platewatch.pipeline.video.evidence import Evidence, Read
+from platewatch.pipeline.video.sighting import Sighting
+from platewatch.pipeline.video.texts import differences, either_is_fragment
+from platewatch.pipeline.video.track import Track
 
 UNBROKEN_S = 0.6
 """After a longer time out of sight, a moving plate is known again only by its text."""

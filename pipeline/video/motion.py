@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from pipeline.geometry import Box, Image
-from pipeline.video.view import Polygon, View
+from platewatch.pipeline.geometry import Box, Image
+from platewatch.pipeline.video.view import Polygon, View
 
 THUMBNAIL_CELLS = 96
 """Along the longer side."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from uuid import UUID
 
-from pipeline.geometry import Image
-from pipeline.plate import Plate
+from platewatch.pipeline.geometry import Image
+from platewatch.pipeline.plate import Plate
 
 
 class Direction(StrEnum):

@@ -5,11 +5,11 @@ from typing import Self
 
 import cv2
 
-from pipeline.geometry import Corners, Image, crop, rectify
-from pipeline.video.evidence import Read
-from pipeline.video.sighting import Sighting
-from pipeline.video.texts import differences
-from pipeline.video.view import Point
+from platewatch.pipeline.geometry import Corners, Image, crop, rectify
+from platewatch.pipeline.video.evidence import Read
+from platewatch.pipeline.video.sighting import Sighting
+from platewatch.pipeline.video.texts import differences
+from platewatch.pipeline.video.view import Point
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from pipeline.geometry import Box
-from pipeline.video import verdict
-from pipeline.video.matching import is_same_vehicle, look_alike
-from pipeline.video.passes import EventType, PassEvent, Reason, Rejection
-from pipeline.video.track import Track
-from pipeline.video.view import View
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.video import verdict
+from platewatch.pipeline.video.matching import is_same_vehicle, look_alike
+from platewatch.pipeline.video.passes import EventType, PassEvent, Reason, Rejection
+from platewatch.pipeline.video.track import Track
+from platewatch.pipeline.video.view import View
 
 CHECKPOINT_INTERVAL_S = 30
 REJECT_STANDING_AFTER_S = 4

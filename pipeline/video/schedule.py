@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipeline.geometry import Box
-from pipeline.video.sighting import Sighting
-from pipeline.video.track import Track
-from pipeline.video.trail import STANDING_S
-from pipeline.video.verdict import READABLE_WIDTH_PX, is_clutter, is_overlay
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.video.sighting import Sighting
+from platewatch.pipeline.video.track import Track
+from platewatch.pipeline.video.trail import STANDING_S
+from platewatch.pipeline.video.verdict import READABLE_WIDTH_PX, is_clutter, is_overlay
 
 # Intervals fall just short of a whole number of frames at 25 and at 30 a second.
 IDLE_INTERVAL_S = 0.19

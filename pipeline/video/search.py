@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from pipeline.engine import Detection, Detector
-from pipeline.geometry import Box, Image, crop
-from pipeline.recognizer import SAME_PLATE_OVERLAP
+from platewatch.pipeline.engine import Detection, Detector
+from platewatch.pipeline.geometry import Box, Image, crop
+from platewatch.pipeline.recognizer import SAME_PLATE_OVERLAP
 
 CALL_COST_PX = 240 * 160
 """The area that costs as much as one more call of the detector."""

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from pipeline.engine import Detection
-from pipeline.geometry import Box, Corners, Image, side_lengths
-from pipeline.video.view import Point
+from platewatch.pipeline.engine import Detection
+from platewatch.pipeline.geometry import Box, Corners, Image, side_lengths
+from platewatch.pipeline.video.view import Point
 
 EDGE_MARGIN_PX = 2
 EDGE_MARGIN_OF_HEIGHT = 0.3

@@ -2,7 +2,7 @@
 
 from rapidfuzz.distance import Levenshtein
 
-from pipeline.alphabet import fold_twins
+from platewatch.pipeline.alphabet import fold_twins
 
 LEAST_FRAGMENT_LENGTH = 3
 

@@ -4,15 +4,15 @@ import math
 from typing import Self
 from uuid import UUID, uuid4
 
-from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box, Corners
-from pipeline.plate import Plate
-from pipeline.video.evidence import AMPLE_WIDTH_PX, Evidence, Read
-from pipeline.video.passes import Direction, Pass, Pictures
-from pipeline.video.portrait import Portrait
-from pipeline.video.sighting import Sighting
-from pipeline.video.texts import differences, is_fragment
-from pipeline.video.trail import Trail
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.geometry import Box, Corners
+from platewatch.pipeline.plate import Plate
+from platewatch.pipeline.video.evidence import AMPLE_WIDTH_PX, Evidence, Read
+from platewatch.pipeline.video.passes import Direction, Pass, Pictures
+from platewatch.pipeline.video.portrait import Portrait
+from platewatch.pipeline.video.sighting import Sighting
+from platewatch.pipeline.video.texts import differences, is_fragment
+from platewatch.pipeline.video.trail import Trail
 
 GLIMMER = 0.05
 LEGIBLE = 0.3

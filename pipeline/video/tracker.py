@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from pipeline.geometry import Box
-from pipeline.recognizer import Recognizer
-from pipeline.video.evidence import Read
-from pipeline.video.matching import cost_read, cost_unread, pair_up
-from pipeline.video.schedule import is_worth_reading, needs_read
-from pipeline.video.sighting import Sighting
-from pipeline.video.track import Track
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.recognizer import Recognizer
+from platewatch.pipeline.video.evidence import Read
+from platewatch.pipeline.video.matching import cost_read, cost_unread, pair_up
+from platewatch.pipeline.video.schedule import is_worth_reading, needs_read
+from platewatch.pipeline.video.sighting import Sighting
+from platewatch.pipeline.video.track import Track
 
 
 def update_tracks(

@@ -3,8 +3,8 @@
 import math
 from collections import deque
 
-from pipeline.geometry import Box
-from pipeline.video.passes import Direction
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.video.passes import Direction
 
 STANDING_S = 1.0
 LEAST_STOP_S = 0.5

@@ -2,13 +2,13 @@
 
 import math
 
-from pipeline.geometry import Box
-from pipeline.video.passes import Reason
-from pipeline.video.portrait import Portrait
-from pipeline.video.search import LIKELY_PLATE
-from pipeline.video.track import GLIMMER, SETTLED, Track
-from pipeline.video.trail import LEAST_TRAVEL, STANDING_S
-from pipeline.video.view import View
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.video.passes import Reason
+from platewatch.pipeline.video.portrait import Portrait
+from platewatch.pipeline.video.search import LIKELY_PLATE
+from platewatch.pipeline.video.track import GLIMMER, SETTLED, Track
+from platewatch.pipeline.video.trail import LEAST_TRAVEL, STANDING_S
+from platewatch.pipeline.video.view import View
 
 # The longer a plate has gone without coming nearer, the less is gained by waiting for better.
 SURE_UNCONFIRMED = 0.98

@@ -6,8 +6,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from pipeline.geometry import Image
-from pipeline.video.passes import Direction
+from platewatch.pipeline.geometry import Image
+from platewatch.pipeline.video.passes import Direction
 
 Point = tuple[float, float]
 

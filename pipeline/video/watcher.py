@@ -3,19 +3,19 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from pipeline.geometry import Box, Image
-from pipeline.plate import Plate
-from pipeline.recognizer import Recognizer
-from pipeline.video.interlace import deinterlace
-from pipeline.video.motion import Motion
-from pipeline.video.passes import Pass, PassEvent, Reason, Rejection
-from pipeline.video.reporter import Reporter
-from pipeline.video.schedule import Schedule, next_look_s, window
-from pipeline.video.search import search
-from pipeline.video.sighting import Sighting
-from pipeline.video.track import Track
-from pipeline.video.tracker import update_tracks
-from pipeline.video.view import View
+from platewatch.pipeline.geometry import Box, Image
+from platewatch.pipeline.plate import Plate
+from platewatch.pipeline.recognizer import Recognizer
+from platewatch.pipeline.video.interlace import deinterlace
+from platewatch.pipeline.video.motion import Motion
+from platewatch.pipeline.video.passes import Pass, PassEvent, Reason, Rejection
+from platewatch.pipeline.video.reporter import Reporter
+from platewatch.pipeline.video.schedule import Schedule, next_look_s, window
+from platewatch.pipeline.video.search import search
+from platewatch.pipeline.video.sighting import Sighting
+from platewatch.pipeline.video.track import Track
+from platewatch.pipeline.video.tracker import update_tracks
+from platewatch.pipeline.video.view import View
 
 LONGEST_STEP_S = 1.0
 """Of a longer gap between frames, the rest does not count as time spent watching."""

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.alphabet import ALPHABET, fold_twins, normalise
+from platewatch.pipeline.alphabet import ALPHABET, fold_twins, normalise
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline.geometry import Box, rectify, side_lengths
+from platewatch.pipeline.geometry import Box, rectify, side_lengths
 from tests.support.plates import plate_picture, scene_with
 
 

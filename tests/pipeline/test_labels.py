@@ -1,7 +1,7 @@
 import pytest
 
-from pipeline.errors import PlatewatchError
-from pipeline.labels import read_labelled_images
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.labels import read_labelled_images
 
 LINE = '{"image": "images\\\\a.jpg", "plates": [{"box": [1, 2, 30, 10], "text": "ab-12"}]}'
 

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-COMMAND = [sys.executable, "-m", "app"]
+COMMAND = [sys.executable, "-m", "platewatch"]
 
 
 def run_platewatch(*arguments, env=None, timeout_s=300, **popen_options):

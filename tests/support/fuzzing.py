@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import cv2
 
-from app.cameras.url import CameraUrl
+from platewatch.app.settings.camera_url import CameraUrl
 from tests.support.server import running_service
 
 TOKEN = "fuzzing-token"

@@ -4,12 +4,12 @@ import time
 from dataclasses import replace
 from uuid import uuid4
 
-from app.cameras.messages import Jpegs, PassMessage
-from app.lists.matcher import Matcher
-from app.storage.recorder import Recorder
-from pipeline.geometry import Box
-from pipeline.plate import Candidate, Plate
-from pipeline.video.passes import EventType, Pass
+from platewatch.app.cameras.messages import Jpegs, PassMessage
+from platewatch.app.lists.matcher import Matcher
+from platewatch.app.storage.passes.recorder import Recorder
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.plate import Candidate, Plate
+from platewatch.pipeline.video.passes import EventType, Pass
 
 PICTURES = Jpegs(b"plate picture", b"frame picture")
 

@@ -6,14 +6,14 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.synthesis.placing import paste
-from models.training.synthesis.plates import PlateArtist
-from pipeline.alphabet import ALPHABET
-from pipeline.engine import Reading
-from pipeline.engines import load_engine
-from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box
-from pipeline.recognizer import Recognizer
+from platewatch.models.training.synthesis.placing import paste
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.pipeline.alphabet import ALPHABET
+from platewatch.pipeline.engine import Reading
+from platewatch.pipeline.engines import load_engine
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.recognizer import Recognizer
 
 
 @cache

@@ -13,9 +13,9 @@ import httpx
 import numpy as np
 from websockets.sync.client import connect
 
-from app.cameras.messages import Jpegs
-from app.service.server import open_server
-from app.settings.root import Settings
+from platewatch.app.api.server import open_server
+from platewatch.app.cameras.messages import Jpegs
+from platewatch.app.settings.root import Settings
 from tests.support import passes
 from tests.support.cli import COMMAND
 from tests.support.waiting import wait_until

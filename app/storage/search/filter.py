@@ -8,10 +8,10 @@ from functools import cached_property
 
 from sqlalchemy import ColumnElement, false, or_
 
-from app.storage.errors import SearchError
-from app.storage.rows import CONFIDENCE_STEPS, list_keys
-from app.storage.tables import passes
-from pipeline.alphabet import fold_twins, normalise
+from platewatch.app.storage.database.tables import passes
+from platewatch.app.storage.errors import SearchError
+from platewatch.app.storage.passes.rows import CONFIDENCE_STEPS, list_keys
+from platewatch.pipeline.alphabet import fold_twins, normalise
 
 ANY_RUN = "*"
 ANY_ONE = "?"

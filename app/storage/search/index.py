@@ -1,16 +1,61 @@
-"""Keeps the bitmaps. The newest passes are not in them until they fill a span."""
+"""The bitmaps: one for each fact about a pass. The newest passes join when they fill a span."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from app.storage.counters import Counter
-from app.storage.rows import Values
-from app.storage.search import terms
-from app.storage.tables import passes, search_bitmaps, search_spans
+from platewatch.app.storage.database.tables import Counter, passes, search_bitmaps, search_spans
+from platewatch.app.storage.passes.rows import CONFIDENCE_STEPS, LIST_SEPARATOR, Values
+
+MAX_LENGTH = 12
+"""A longer text is not spelled out in the index, and is a candidate for any pattern."""
+
+CONFIDENCE_BITS = CONFIDENCE_STEPS.bit_length()
+OVERLONG = "overlong"
+
+
+def character(symbol: str, position: int) -> str:
+    return f"at:{position}:{symbol}"
+
+
+def length(characters: int) -> str:
+    return f"length:{characters}"
+
+
+def camera(name: str) -> str:
+    return f"camera:{name}"
+
+
+def on_list(name: str) -> str:
+    return f"list:{name.casefold()}"
+
+
+def confidence_bit(bit: int) -> str:
+    return f"confidence:{bit}"
+
+
+def of_row(row: Values) -> set[str]:
+    lists = [on_list(name) for name in row["list_keys"].split(LIST_SEPARATOR) if name]
+    confidence = _of_confidence(row["confidence_steps"])
+    return {*_of_key(row["key"]), camera(row["camera"]), *lists, *confidence}
+
+
+def _of_key(key: str) -> list[str]:
+    if len(key) > MAX_LENGTH:
+        return [OVERLONG]
+    return [length(len(key)), *map(character, key, range(len(key)))]
+
+
+@lru_cache(maxsize=1024)
+def _of_confidence(steps: int) -> tuple[str, ...]:
+    # Counted down from certainty, which most reads are near, so that few bits are set.
+    doubt = CONFIDENCE_STEPS - steps
+    return tuple(confidence_bit(bit) for bit in range(CONFIDENCE_BITS) if doubt >> bit & 1)
+
 
 SPAN_PASSES = 2048
 """Passes are indexed this many at a time, with the range of their times."""
@@ -47,14 +92,14 @@ def add_span(connection: Connection) -> None:
     if times := [row["first_seen_us"] for row in rows]:
         span = {"span": numbers[0] // SPAN_PASSES, "oldest_us": min(times), "newest_us": max(times)}
         connection.execute(insert(search_spans), span)
-        _flip(connection, [(row["number"], terms.of_row(row)) for row in rows])
+        _flip(connection, [(row["number"], of_row(row)) for row in rows])
 
 
 def update(connection: Connection, changes: Sequence[tuple[Values, Values | None]]) -> None:
     """Each change is a row as it was and as it is now, or None if it was deleted."""
     indexed = Counter.INDEXED_PASSES.read(connection)
     flips = [
-        (old["number"], terms.of_row(old) ^ (terms.of_row(new) if new else set()))
+        (old["number"], of_row(old) ^ (of_row(new) if new else set()))
         for old, new in changes
         if old["number"] <= indexed
     ]

@@ -1,22 +1,40 @@
-"""Runs searches and counts."""
+"""Runs searches and counts, a page at a time."""
 
+import base64
+import struct
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from app.storage.columns import LARGEST_INTEGER, to_microseconds
-from app.storage.database import AnyRow
-from app.storage.errors import SearchError
-from app.storage.search.candidates import Period, batches
-from app.storage.search.cursor import Cursor
-from app.storage.search.filter import PassFilter
-from app.storage.tables import passes
+from platewatch.app.storage.database.base import AnyRow
+from platewatch.app.storage.database.columns import LARGEST_INTEGER, to_microseconds
+from platewatch.app.storage.database.tables import passes
+from platewatch.app.storage.errors import SearchError
+from platewatch.app.storage.search.filter import PassFilter
+from platewatch.app.storage.search.matching import Period, batches
 
+_LAYOUT = struct.Struct(">qq")
 HOUR_US = 3_600_000_000
 MAX_HOURS = 24 * 366
 
 _TIME = passes.c.first_seen_us
 _UNINDEXED_TIME = _TIME + 0  # keeps the planner from walking all passes in order of time
+
+
+class Cursor(NamedTuple):
+    first_seen_us: int
+    number: int
+
+    def encode(self) -> str:
+        return base64.urlsafe_b64encode(_LAYOUT.pack(*self)).decode().rstrip("=")
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        try:
+            return cls(*_LAYOUT.unpack(base64.b64decode(f"{text}==", b"-_", validate=True)))
+        except (ValueError, struct.error):
+            raise SearchError("the cursor is not the `next` of an earlier page") from None
 
 
 def find_rows(

@@ -3,7 +3,7 @@
 import os
 import time
 
-from pipeline.video.watcher import Watcher
+from platewatch.pipeline.video.watcher import Watcher
 
 _analyse = Watcher.analyse
 

@@ -6,11 +6,16 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from sklearn.cluster import KMeans
 
-from models.training.classic.grid_search import grid_search
-from models.training.classic.machines import Kernel, against_the_rest, fit_pca, side_by_side
-from models.training.classic.samples import UNCLEAR, Samples
-from pipeline.classic.characters import NO_CHARACTER, CharacterModel
-from pipeline.geometry import Floats
+from platewatch.models.training.classic.machines import (
+    Kernel,
+    against_the_rest,
+    fit_pca,
+    grid_search,
+    side_by_side,
+)
+from platewatch.models.training.classic.samples import UNCLEAR, Samples
+from platewatch.pipeline.classic.characters import NO_CHARACTER, CharacterModel
+from platewatch.pipeline.geometry import Floats
 
 DIMENSIONS = 128
 SEARCHED_SAMPLES = 1500

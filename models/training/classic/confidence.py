@@ -8,22 +8,22 @@ import cv2
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from models.training.classic.scenes import is_scene
-from models.training.classic.specimens import Specimen, log_uniform, real_specimens
-from models.training.pictures import open_picture
-from models.training.synthesis.camera import degrade
-from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
-from models.training.synthesis.placing import random_pose
-from models.training.synthesis.typefaces import TypeCase
-from pipeline.alphabet import fold_twins
-from pipeline.classic.characters import CharacterModel
-from pipeline.classic.confidence import Confidence, evidence
-from pipeline.classic.detector import ClassicDetector
-from pipeline.classic.layouts import find_layouts
-from pipeline.classic.reader import ClassicReader
-from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box, Image, part_of
-from pipeline.labels import LabelledImage
+from platewatch.models.training.classic.scenes import is_scene
+from platewatch.models.training.classic.specimens import Specimen, log_uniform, real_specimens
+from platewatch.models.training.pictures import open_picture
+from platewatch.models.training.synthesis.camera import degrade
+from platewatch.models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
+from platewatch.models.training.synthesis.placing import random_pose
+from platewatch.models.training.synthesis.typefaces import TypeCase
+from platewatch.pipeline.alphabet import fold_twins
+from platewatch.pipeline.classic.characters import CharacterModel
+from platewatch.pipeline.classic.confidence import Confidence, evidence
+from platewatch.pipeline.classic.detector import ClassicDetector
+from platewatch.pipeline.classic.layouts import find_layouts
+from platewatch.pipeline.classic.reader import ClassicReader
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.geometry import Box, Image, part_of
+from platewatch.pipeline.labels import LabelledImage
 
 
 def trials(

@@ -7,22 +7,21 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.decomposition import PCA
 
-from models.training.classic.machines import Kernel, fit_pca, side_by_side
-from models.training.classic.scenes import BoxedScene
-from pipeline.classic.anomaly import AnomalyDetector
-from pipeline.classic.boxes import shifted, shifts_between
-from pipeline.classic.detector import (
+from platewatch.models.training.classic.machines import Kernel, fit_pca, side_by_side
+from platewatch.models.training.classic.scenes import BoxedScene
+from platewatch.pipeline.classic.descriptors import Hog
+from platewatch.pipeline.classic.detector import (
     COARSE_HOG,
     FINE_HOG,
     SAME_REGION_IOU,
     ClassicDetector,
+    Refiner,
     look_closer,
     shortlist,
 )
-from pipeline.classic.hog import Hog
-from pipeline.classic.refiner import Refiner
-from pipeline.classic.regions import RegionFinder
-from pipeline.geometry import Floats
+from platewatch.pipeline.classic.machines import AnomalyDetector
+from platewatch.pipeline.classic.regions import RegionFinder, shifted, shifts_between
+from platewatch.pipeline.geometry import Floats
 
 ANOMALY_AXES = 32
 ANOMALY_SENSITIVITY = 0.98

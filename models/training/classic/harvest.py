@@ -1,16 +1,15 @@
-"""Turns plates into samples of characters."""
+"""Turns plates into samples of characters, by finding the pieces that spell their text."""
 
 from collections.abc import Iterator
 from random import Random
 
 import numpy as np
 
-from models.training.classic.alignment import align
-from models.training.classic.samples import UNCLEAR, Mark, Samples, label_pieces
-from models.training.classic.specimens import Specimen
-from pipeline.alphabet import fold_twins
-from pipeline.classic.characters import CharacterModel
-from pipeline.classic.deskew import (
+from platewatch.models.training.classic.samples import UNCLEAR, Mark, Samples, label_pieces
+from platewatch.models.training.classic.specimens import Specimen
+from platewatch.pipeline.alphabet import fold_twins
+from platewatch.pipeline.classic.characters import CharacterModel, Row
+from platewatch.pipeline.classic.deskew import (
     TEXT_HEIGHT,
     TEXT_ROWS,
     Strip,
@@ -19,13 +18,36 @@ from pipeline.classic.deskew import (
     transform,
     upright_strip,
 )
-from pipeline.classic.layouts import Layout, Line, find_layouts
-from pipeline.geometry import Corners, Floats, Image, side_lengths
+from platewatch.pipeline.classic.layouts import MOST_OVERLAP_PX, Layout, Line, find_layouts
+from platewatch.pipeline.geometry import Corners, Floats, Image, side_lengths
 
+WORST_CHARACTER = -9
+WORST_SHORTFALL = 16
+"""Limits in log odds, past which the label or the deskewing is likelier to be wrong."""
 FAIR_MISFIT_PX = 4.5
 WORST_MISFIT_PX = 10
 SURE_CHANCE = 0.8
 REAL_COPIES = 3
+
+
+def align(row: Row, text: str, classes: list[str], free_score: float) -> list[int]:
+    """A piece for each character, or none if the text fits far worse than the best free read."""
+    if not set(text) <= set(classes):
+        return []
+    fits = row.odds[:, None] + np.log(row.chances[:, [classes.index(c) for c in text]] + 1e-12)
+    may_follow = row.spans[:, None, 0] + MOST_OVERLAP_PX >= row.spans[None, :, 1]
+    np.fill_diagonal(may_follow, False)
+    totals, came_from = fits[:, 0], []
+    for fit in fits.T[1:]:
+        options = np.where(may_follow, totals, -np.inf)
+        came_from.append(options.argmax(axis=1))
+        totals = options.max(axis=1) + fit
+    pieces = [int(totals.argmax())]
+    for step in reversed(came_from):
+        pieces.insert(0, int(step[pieces[0]]))
+    weakest = fits[pieces, range(len(text))].min()
+    fits_well = weakest > WORST_CHARACTER and totals.max() > free_score - WORST_SHORTFALL
+    return pieces if fits_well else []
 
 
 def harvest_drawn(specimen: Specimen, rng: Random) -> Iterator[Samples]:

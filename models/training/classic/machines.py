@@ -1,4 +1,4 @@
-"""Fits PCA and Gaussian-kernel machines.
+"""Fits PCA and Gaussian-kernel machines, with the paper's search for C and σ².
 
 scikit-learn's `SVC` keeps most of a large training set as support vectors, and reading would slow
 with each. Here the vectors are chosen first (a reduced SVM), which fixes the cost of reading.
@@ -11,13 +11,15 @@ from scipy.linalg import cho_factor, cho_solve, solve_triangular
 from scipy.optimize import minimize
 from sklearn.decomposition import PCA
 
-from pipeline.classic.pca import Pca
-from pipeline.classic.svm import Svm, gaussian_kernel
-from pipeline.geometry import Floats
+from platewatch.pipeline.classic.machines import Pca, Svm, gaussian_kernel
+from platewatch.pipeline.geometry import Floats
 
 MOST_PCA_SAMPLES = 30_000
 MOST_ITERATIONS = 40
 JITTER = 1e-3
+GRID = 2.0 ** np.arange(-8, 9)
+LEAST_LEAD = 0.02
+"""A very narrow kernel names every sample rightly, but by a lead that rounding wipes out."""
 
 
 def fit_pca(descriptors: Floats, dimensions: int) -> Pca:
@@ -109,3 +111,23 @@ def _gram(features: Floats) -> Floats:
     for block in np.array_split(features, 1 + len(features) // 4096):
         gram += block.T @ block
     return gram
+
+
+def grid_search(points: Floats, labels: Floats) -> tuple[float, float]:
+    """The C and σ² with which most samples are named rightly when left out, one at a time.
+
+    With a squared error in place of the hinge, leaving out has a closed form, and one
+    eigendecomposition serves every C. Ties go to the smaller error.
+    """
+    exact, signs = points.astype(float), against_the_rest(labels, labels.max() + 1)
+    targets, trials = signs - signs.mean(axis=0), []
+    handicap = LEAST_LEAD * (signs < 0)
+    for variance in GRID:
+        spectrum, basis = np.linalg.eigh(gaussian_kernel(exact, exact, variance))
+        projected, leverages = basis.T @ targets, np.square(basis)
+        for penalty in GRID:
+            inverse = 1 / (spectrum.clip(0) + 1 / (2 * penalty))
+            errors = basis @ (inverse[:, None] * projected) / (leverages @ inverse)[:, None]
+            wrong = np.count_nonzero((signs - errors + handicap).argmax(axis=1) != labels)
+            trials.append((wrong, np.square(errors).sum(), float(penalty), float(variance)))
+    return min(trials)[2:]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from pipeline.classic.characters import NO_CHARACTER, describe_pieces
-from pipeline.classic.pieces import cut_pieces, ink_of
-from pipeline.geometry import Floats, Image
+from platewatch.pipeline.classic.characters import NO_CHARACTER, describe_pieces
+from platewatch.pipeline.classic.segmentation import cut_pieces, ink_of
+from platewatch.pipeline.geometry import Floats, Image
 
 UNCLEAR = "?"
 """The label of a character that the strip crosses badly. It teaches only the misfit."""

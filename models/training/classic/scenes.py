@@ -6,18 +6,17 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.classic.specimens import log_uniform
-from models.training.pictures import open_picture
-from models.training.synthesis.camera import degrade
-from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
-from models.training.synthesis.mounting import mount
-from models.training.synthesis.placing import random_pose
-from models.training.synthesis.plates import PlateArtist
-from pipeline.classic.boxes import as_row
-from pipeline.classic.orientation import turned
-from pipeline.classic.pyramid import Pyramid, to_grey
-from pipeline.geometry import Box, Corners, Floats, Image
-from pipeline.labels import LabelledImage
+from platewatch.models.training.classic.specimens import log_uniform
+from platewatch.models.training.pictures import open_picture
+from platewatch.models.training.synthesis.camera import degrade
+from platewatch.models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
+from platewatch.models.training.synthesis.mounting import mount
+from platewatch.models.training.synthesis.placing import random_pose
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.pipeline.classic.lines import turned
+from platewatch.pipeline.classic.regions import Pyramid, as_row, to_grey
+from platewatch.pipeline.geometry import Box, Corners, Floats, Image
+from platewatch.pipeline.labels import LabelledImage
 
 PLATE_WIDTHS_PX = (52, 200)
 MOST_ENLARGEMENT = 1.3

@@ -1,4 +1,4 @@
-"""Trains the shipped models: `python -m models.training.classic.shipped --help`."""
+"""Trains the shipped models: `python -m platewatch.models.training.classic.shipped --help`."""
 
 import itertools
 from collections import defaultdict
@@ -15,28 +15,35 @@ import typer
 from numpy.random import Generator
 from rich.progress import track
 
-from models.training.classic.characters import fit_characters, hardest
-from models.training.classic.confidence import fit_confidence, trials
-from models.training.classic.detector import train_detector
-from models.training.classic.harvest import harvest_drawn, harvest_real
-from models.training.classic.samples import Samples
-from models.training.classic.scenes import BoxedScene, cropped, is_scene, rescaled, staged, tilted
-from models.training.classic.specimens import Specimen, drawn_specimen, real_specimens
-from models.training.neural.photos import split_labels
-from models.training.pictures import open_picture
-from models.training.synthesis.plates import PlateArtist
-from models.training.synthesis.typefaces import TypeCase, load_typefaces
-from pipeline.classic.characters import CharacterModel
-from pipeline.classic.confidence import Confidence
-from pipeline.classic.detector import ClassicDetector
-from pipeline.classic.stored import (
+from platewatch.models.training.classic.characters import fit_characters, hardest
+from platewatch.models.training.classic.confidence import fit_confidence, trials
+from platewatch.models.training.classic.detector import train_detector
+from platewatch.models.training.classic.harvest import harvest_drawn, harvest_real
+from platewatch.models.training.classic.samples import Samples
+from platewatch.models.training.classic.scenes import (
+    BoxedScene,
+    cropped,
+    is_scene,
+    rescaled,
+    staged,
+    tilted,
+)
+from platewatch.models.training.classic.specimens import Specimen, drawn_specimen, real_specimens
+from platewatch.models.training.neural.photos import split_labels
+from platewatch.models.training.pictures import open_picture
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.models.training.synthesis.typefaces import TypeCase, load_typefaces
+from platewatch.pipeline.classic.characters import CharacterModel
+from platewatch.pipeline.classic.confidence import Confidence
+from platewatch.pipeline.classic.detector import ClassicDetector
+from platewatch.pipeline.classic.machines import (
     CHARACTERS_FILE,
     CONFIDENCE_FILE,
     DETECTOR_FILE,
     load_model,
     save_model,
 )
-from pipeline.labels import LabelledImage
+from platewatch.pipeline.labels import LabelledImage
 
 VARIATIONS = ((cropped, 0.1), (tilted, 0.3))
 STAGED_SCENES = 1500

@@ -8,14 +8,14 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.pictures import open_picture
-from models.training.synthesis.camera import degrade
-from models.training.synthesis.mounting import mount
-from models.training.synthesis.placing import random_pose
-from models.training.synthesis.plates import DrawnPlate, PlateArtist
-from pipeline.classic.pyramid import to_grey
-from pipeline.geometry import Box, Corners, Floats, Image, part_of, side_lengths
-from pipeline.labels import LabelledImage
+from platewatch.models.training.pictures import open_picture
+from platewatch.models.training.synthesis.camera import degrade
+from platewatch.models.training.synthesis.mounting import mount
+from platewatch.models.training.synthesis.placing import random_pose
+from platewatch.models.training.synthesis.plates import DrawnPlate, PlateArtist
+from platewatch.pipeline.classic.regions import to_grey
+from platewatch.pipeline.geometry import Box, Corners, Floats, Image, part_of, side_lengths
+from platewatch.pipeline.labels import LabelledImage
 
 LEAST_LEGIBLE_PX = 50
 TEXT_HEIGHTS_PX = (10, 34)

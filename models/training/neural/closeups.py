@@ -8,14 +8,22 @@ from typing import Any
 import cv2
 import numpy as np
 
-from models.training.neural.photos import aim, cut_window, moved
-from models.training.neural.studio import Studio, repeat_edges
-from models.training.synthesis.camera import degrade
-from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
-from models.training.synthesis.mounting import mount, paintwork
-from models.training.synthesis.placing import bowed, paste, random_pose
-from pipeline.alphabet import INDEX, MAX_CHARACTERS
-from pipeline.geometry import Box, Corners, Floats, Image, part_of, side_lengths, view_to_image
+from platewatch.models.training.neural.photos import aim, cut_window, moved
+from platewatch.models.training.neural.studio import Studio, repeat_edges
+from platewatch.models.training.synthesis.camera import degrade
+from platewatch.models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
+from platewatch.models.training.synthesis.mounting import mount, paintwork
+from platewatch.models.training.synthesis.placing import bowed, paste, random_pose
+from platewatch.pipeline.alphabet import INDEX, MAX_CHARACTERS
+from platewatch.pipeline.geometry import (
+    Box,
+    Corners,
+    Floats,
+    Image,
+    part_of,
+    side_lengths,
+    view_to_image,
+)
 
 SIZE = (192, 128)
 CENTRE = (SIZE[0] / 2, SIZE[1] / 2)

@@ -19,10 +19,10 @@ from onnxruntime.quantization import (
 from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 from torch import Tensor, nn
 
-from models.training.neural.networks import FinderNetwork, Network
-from models.training.neural.views import as_floats
-from pipeline.geometry import Image
-from pipeline.neural.inputs import PAD_TO_PX
+from platewatch.models.training.neural.networks import FinderNetwork, Network
+from platewatch.models.training.neural.views import as_floats
+from platewatch.pipeline.geometry import Image
+from platewatch.pipeline.neural.inputs import PAD_TO_PX
 
 _QUANTISED = ["Conv", "Relu", "Add", "Resize"]
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from models.loader import load_network, model_path
-from models.training.neural.photos import Photo
-from pipeline.geometry import Box
-from pipeline.neural.finder import Finder
-from pipeline.neural.reader import NeuralReader
+from platewatch.models.loader import load_network, model_path
+from platewatch.models.training.neural.photos import Photo
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.neural.finder import Finder
+from platewatch.pipeline.neural.reader import NeuralReader
 
 NARROWEST_PX = 48
 """Plates that nobody labelled are mostly narrower."""

@@ -4,17 +4,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.training.neural import views
-from models.training.neural.closeups import UNKNOWN
-from models.training.neural.networks import (
+from platewatch.models.training.neural import views
+from platewatch.models.training.neural.closeups import UNKNOWN
+from platewatch.models.training.neural.networks import (
     STEPS_PER_ROW,
     FinderNetwork,
     ReaderNetwork,
     RefinerNetwork,
 )
-from models.training.neural.patches import IGNORED
-from pipeline.neural.ctc import BLANK
-from pipeline.neural.inputs import READER_VIEW, REFINER_VIEW
+from platewatch.models.training.neural.patches import IGNORED
+from platewatch.pipeline.neural.ctc import BLANK
+from platewatch.pipeline.neural.inputs import READER_VIEW, REFINER_VIEW
 
 Batch = dict[str, Tensor]
 Losses = dict[str, Tensor]

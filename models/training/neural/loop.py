@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from models.training.neural.optimiser import Optimiser
-from models.training.neural.supply import FreshSamples, SampleMaker, batches
+from platewatch.models.training.neural.optimiser import Optimiser
+from platewatch.models.training.neural.supply import FreshSamples, SampleMaker, batches
 
 WARM_UP_SHARE = 0.03
 COOL_DOWN_SHARE = 0.7

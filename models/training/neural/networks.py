@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pipeline.neural.ctc import BLANK
-from pipeline.neural.inputs import READER_VIEW, REFINER_VIEW, PlateView
+from platewatch.pipeline.neural.ctc import BLANK
+from platewatch.pipeline.neural.inputs import READER_VIEW, REFINER_VIEW, PlateView
 
 STEPS_PER_ROW = READER_VIEW.size[0] // 4
 TEMPERATURE = 1.08

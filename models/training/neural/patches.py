@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from models.training.neural.photos import Photo, aim, cut_window, moved, slid_inside
-from models.training.neural.studio import Studio, repeat_edges
-from models.training.synthesis.camera import degrade
-from models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
-from models.training.synthesis.mounting import mount
-from models.training.synthesis.placing import random_pose
-from pipeline.geometry import Box, Corners, Image
-from pipeline.neural.inputs import CELL_PX
+from platewatch.models.training.neural.photos import Photo, aim, cut_window, moved, slid_inside
+from platewatch.models.training.neural.studio import Studio, repeat_edges
+from platewatch.models.training.synthesis.camera import degrade
+from platewatch.models.training.synthesis.lookalikes import lookalike_text, paste_lookalike
+from platewatch.models.training.synthesis.mounting import mount
+from platewatch.models.training.synthesis.placing import random_pose
+from platewatch.pipeline.geometry import Box, Corners, Image
+from platewatch.pipeline.neural.inputs import CELL_PX
 
 SIZE = (256, 192)
 PLATE_WIDTHS_PX = (17, 160)

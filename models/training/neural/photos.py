@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from models.training.pictures import open_picture
-from pipeline.alphabet import INDEX, MAX_CHARACTERS, fold_twins
-from pipeline.geometry import Box, Corners, Image
-from pipeline.labels import LabelledImage, read_labelled_images
+from platewatch.models.training.pictures import open_picture
+from platewatch.pipeline.alphabet import INDEX, MAX_CHARACTERS, fold_twins
+from platewatch.pipeline.geometry import Box, Corners, Image
+from platewatch.pipeline.labels import LabelledImage, read_labelled_images
 
 MODEL_LABELS = Path(__file__).with_name("model_labels.tsv")
 VALIDATION_ONE_IN = 10

@@ -11,21 +11,21 @@ from typing import Any
 import torch
 from torch import nn
 
-from models.loader import model_path
-from models.training.neural.closeups import closeup_sample
-from models.training.neural.export import export
-from models.training.neural.lessons import Finding, Reading
-from models.training.neural.loop import Progress, Schedule, train
-from models.training.neural.networks import Network
-from models.training.neural.patches import patch_sample
-from models.training.neural.photos import load_photos
-from models.training.neural.studio import Studio
-from models.training.neural.weights import load_weights, save_weights
-from models.training.synthesis.plates import PlateArtist
-from models.training.synthesis.typefaces import TypeCase, load_typefaces
-from pipeline.geometry import Image
-from pipeline.labels import LabelledImage
-from pipeline.neural.inputs import READER_VIEW, REFINER_VIEW
+from platewatch.models.loader import model_path
+from platewatch.models.training.neural.closeups import closeup_sample
+from platewatch.models.training.neural.export import export
+from platewatch.models.training.neural.lessons import Finding, Reading
+from platewatch.models.training.neural.loop import Progress, Schedule, train
+from platewatch.models.training.neural.networks import Network
+from platewatch.models.training.neural.patches import patch_sample
+from platewatch.models.training.neural.photos import load_photos
+from platewatch.models.training.neural.studio import Studio
+from platewatch.models.training.neural.weights import load_weights, save_weights
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.models.training.synthesis.typefaces import TypeCase, load_typefaces
+from platewatch.pipeline.geometry import Image
+from platewatch.pipeline.labels import LabelledImage
+from platewatch.pipeline.neural.inputs import READER_VIEW, REFINER_VIEW
 
 CALIBRATION_SAMPLES = 128
 _VIEWS = {"refiner": REFINER_VIEW, "reader": READER_VIEW}

@@ -8,11 +8,18 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.neural.false_alarms import false_alarms
-from models.training.neural.photos import Photo, RealPlate, aim, cut_window, moved, slid_inside
-from models.training.synthesis.mounting import paintwork
-from models.training.synthesis.plates import PlateArtist
-from pipeline.geometry import Box, Image
+from platewatch.models.training.neural.false_alarms import false_alarms
+from platewatch.models.training.neural.photos import (
+    Photo,
+    RealPlate,
+    aim,
+    cut_window,
+    moved,
+    slid_inside,
+)
+from platewatch.models.training.synthesis.mounting import paintwork
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.pipeline.geometry import Box, Image
 
 UNREAD_PLATE_WEIGHT = 0.08
 NARROWEST_USEFUL_PX = 36

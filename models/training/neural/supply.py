@@ -9,7 +9,7 @@ import cv2
 import torch
 from torch.utils.data import DataLoader, Dataset, default_collate
 
-from models.training.neural.lessons import Batch
+from platewatch.models.training.neural.lessons import Batch
 
 SampleMaker = Callable[[Random], dict[str, Any]]
 

@@ -1,11 +1,11 @@
-"""`pipeline.geometry.rectify` for whole batches, on the training device."""
+"""`platewatch.pipeline.geometry.rectify` for whole batches, on the training device."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.training.neural.networks import plate_corners_in
-from pipeline.neural.inputs import PlateView
+from platewatch.models.training.neural.networks import plate_corners_in
+from platewatch.pipeline.neural.inputs import PlateView
 
 
 def homographies(view: PlateView, corners: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from models.loader import load_arrays
+from platewatch.models.loader import load_arrays
 
 # Variances of raw pixels overflow half precision, and all that is so small costs nothing to keep.
 _LARGEST_KEPT_WHOLE = 1000

@@ -5,10 +5,10 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.synthesis import colours
-from models.training.synthesis.colours import Colour
-from models.training.synthesis.typefaces import TypeCase, Typeface
-from pipeline.geometry import Box, Image
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.colours import Colour
+from platewatch.models.training.synthesis.typefaces import TypeCase, Typeface
+from platewatch.pipeline.geometry import Box, Image
 
 
 class Blank:

@@ -7,8 +7,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.synthesis.ornaments import random_grid
-from pipeline.geometry import Floats, Image
+from platewatch.models.training.synthesis.ornaments import random_grid
+from platewatch.pipeline.geometry import Floats, Image
 
 _NOISE_TILE_PX = 1024
 

@@ -6,13 +6,13 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.synthesis import colours
-from models.training.synthesis.blank import set_line
-from models.training.synthesis.mounting import paintwork
-from models.training.synthesis.ornaments import gradient, made_up_phrase, made_up_word
-from models.training.synthesis.placing import paste
-from models.training.synthesis.typefaces import TypeCase
-from pipeline.geometry import Corners, Image, part_of
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.blank import set_line
+from platewatch.models.training.synthesis.mounting import paintwork
+from platewatch.models.training.synthesis.ornaments import gradient, made_up_phrase, made_up_word
+from platewatch.models.training.synthesis.placing import paste
+from platewatch.models.training.synthesis.typefaces import TypeCase
+from platewatch.pipeline.geometry import Corners, Image, part_of
 
 _SIGN_WORDS = (
     "STOP", "EXIT", "TAXI", "OPEN", "SALE", "POLICE", "PARKING", "NO PARKING", "ONE WAY", "SLOW",

@@ -5,12 +5,12 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.synthesis import colours
-from models.training.synthesis.blank import set_line
-from models.training.synthesis.ornaments import gradient, made_up_phrase
-from models.training.synthesis.placing import paste
-from models.training.synthesis.typefaces import TypeCase
-from pipeline.geometry import Corners, Image, part_of, side_lengths
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.blank import set_line
+from platewatch.models.training.synthesis.ornaments import gradient, made_up_phrase
+from platewatch.models.training.synthesis.placing import paste
+from platewatch.models.training.synthesis.typefaces import TypeCase
+from platewatch.pipeline.geometry import Corners, Image, part_of, side_lengths
 
 
 def mount(scene: Image, plate: Image, corners: Corners, case: TypeCase, rng: Random) -> None:

@@ -2,10 +2,10 @@
 
 from random import Random
 
-from models.training.synthesis.ornaments import made_up_word
-from pipeline.alphabet import DIGITS, LETTERS, normalise
-from pipeline.formats.catalogue import shipped_formats
-from pipeline.formats.pattern import GAP, Shape, expand, without_gaps
+from platewatch.models.training.synthesis.ornaments import made_up_word
+from platewatch.pipeline.alphabet import DIGITS, LETTERS, normalise
+from platewatch.pipeline.formats.catalogue import shipped_formats
+from platewatch.pipeline.formats.pattern import GAP, Shape, expand, without_gaps
 
 # A digit for the size of each group of characters.
 _GROUP_SIZES = (

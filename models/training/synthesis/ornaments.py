@@ -5,10 +5,10 @@ from random import Random
 
 import numpy as np
 
-from models.training.synthesis import colours
-from models.training.synthesis.blank import Blank
-from models.training.synthesis.colours import Colour
-from pipeline.geometry import Box, Image
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.blank import Blank
+from platewatch.models.training.synthesis.colours import Colour
+from platewatch.pipeline.geometry import Box, Image
 
 
 def made_up_word(rng: Random, least: int = 3, most: int = 10) -> str:

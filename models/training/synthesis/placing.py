@@ -6,7 +6,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from pipeline.geometry import Box, Corners, Image, side_lengths
+from platewatch.pipeline.geometry import Box, Corners, Image, side_lengths
 
 
 def random_pose(rng: Random, aspect: float, width_px: float) -> Corners:

@@ -6,20 +6,20 @@ from random import Random
 
 import numpy as np
 
-from models.training.synthesis import colours
-from models.training.synthesis.blank import Blank
-from models.training.synthesis.layouts.american import american
-from models.training.synthesis.layouts.brazilian import brazilian
-from models.training.synthesis.layouts.chinese import chinese
-from models.training.synthesis.layouts.european import european
-from models.training.synthesis.layouts.order import Layout, Order
-from models.training.synthesis.layouts.russian import russian
-from models.training.synthesis.layouts.worldwide import worldwide
-from models.training.synthesis.numbers import free_number, number_of, with_gaps
-from models.training.synthesis.ornaments import bolts, random_grid
-from models.training.synthesis.typefaces import TypeCase, Typeface
-from pipeline.alphabet import normalise
-from pipeline.geometry import Box, Image
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.blank import Blank
+from platewatch.models.training.synthesis.layouts.american import american
+from platewatch.models.training.synthesis.layouts.brazilian import brazilian
+from platewatch.models.training.synthesis.layouts.chinese import chinese
+from platewatch.models.training.synthesis.layouts.european import european
+from platewatch.models.training.synthesis.layouts.order import Layout, Order
+from platewatch.models.training.synthesis.layouts.russian import russian
+from platewatch.models.training.synthesis.layouts.worldwide import worldwide
+from platewatch.models.training.synthesis.numbers import free_number, number_of, with_gaps
+from platewatch.models.training.synthesis.ornaments import bolts, random_grid
+from platewatch.models.training.synthesis.typefaces import TypeCase, Typeface
+from platewatch.pipeline.alphabet import normalise
+from platewatch.pipeline.geometry import Box, Image
 
 WORLD = "world"
 """The region of plates that follow no format."""

@@ -6,8 +6,8 @@ from random import Random
 import cv2
 import numpy as np
 
-from models.training.synthesis.skeletons import SKELETONS
-from pipeline.geometry import Floats, Image
+from platewatch.models.training.synthesis.skeletons import SKELETONS
+from platewatch.pipeline.geometry import Floats, Image
 
 GLYPH_HEIGHT = 64
 _OVERSAMPLE = 2

@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from models.training.synthesis.strokes import FAMILIES, GLYPH_HEIGHT, stroke_glyphs
-from pipeline.alphabet import ALPHABET, DIGITS, LETTERS
-from pipeline.geometry import Image
+from platewatch.models.training.synthesis.strokes import FAMILIES, GLYPH_HEIGHT, stroke_glyphs
+from platewatch.pipeline.alphabet import ALPHABET, DIGITS, LETTERS
+from platewatch.pipeline.geometry import Image
 
 FONT_SUFFIXES = {".ttf", ".otf", ".ttc", ".woff"}
 SMALL_PRINT = string.ascii_lowercase + "+-:/.()&@,"

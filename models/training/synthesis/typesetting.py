@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from models.training.synthesis.blank import Blank
-from models.training.synthesis.typefaces import Typeface
-from pipeline.alphabet import LETTERS
-from pipeline.geometry import Box
+from platewatch.models.training.synthesis.blank import Blank
+from platewatch.models.training.synthesis.typefaces import Typeface
+from platewatch.pipeline.alphabet import LETTERS
+from platewatch.pipeline.geometry import Box
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,13 @@
 """Generated traffic with known plates, for the demo and for tests."""
 
-from models.training.traffic.scene import DemoScene, Scene, demo_scene, still, write_clip
-from models.training.traffic.vehicles import LEFT_LANE_M, RIGHT_LANE_M, Vehicle, drive_by, parked
+from platewatch.models.training.traffic.scene import DemoScene, Scene, demo_scene, still, write_clip
+from platewatch.models.training.traffic.vehicles import (
+    LEFT_LANE_M,
+    RIGHT_LANE_M,
+    Vehicle,
+    drive_by,
+    parked,
+)
 
 __all__ = [
     "LEFT_LANE_M",

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.training.traffic.lens import Colour, mix, panel, slab
-from pipeline.geometry import Floats
+from platewatch.models.training.traffic.lens import Colour, mix, panel, slab
+from platewatch.pipeline.geometry import Floats
 
 Shape = tuple[Floats, Colour]
 

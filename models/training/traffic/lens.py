@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from pipeline.geometry import Floats, Image
+from platewatch.pipeline.geometry import Floats, Image
 
 CAMERA_HEIGHT_M = 3.0
 FOCAL_LENGTH = 3.45

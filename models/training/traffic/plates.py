@@ -3,14 +3,14 @@
 from functools import cache, lru_cache
 from random import Random
 
-from models.training.synthesis import colours
-from models.training.synthesis.blank import Blank
-from models.training.synthesis.numbers import with_gaps
-from models.training.synthesis.ornaments import country_band
-from models.training.synthesis.plates import PlateArtist
-from models.training.synthesis.typefaces import TypeCase
-from models.training.synthesis.typesetting import RowStyle, press_row
-from pipeline.geometry import Box, Image
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.blank import Blank
+from platewatch.models.training.synthesis.numbers import with_gaps
+from platewatch.models.training.synthesis.ornaments import country_band
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.models.training.synthesis.typefaces import TypeCase
+from platewatch.models.training.synthesis.typesetting import RowStyle, press_row
+from platewatch.pipeline.geometry import Box, Image
 
 OWN_LAYOUTS = {"ru", "us", "br"}
 

@@ -7,11 +7,17 @@ from random import Random
 
 import cv2
 
-from models.training.synthesis.numbers import number_of
-from models.training.traffic.street import street
-from models.training.traffic.vehicles import LEFT_LANE_M, RIGHT_LANE_M, Vehicle, drive_by, parked
-from pipeline.alphabet import normalise
-from pipeline.geometry import Corners, Floats, Image
+from platewatch.models.training.synthesis.numbers import number_of
+from platewatch.models.training.traffic.street import street
+from platewatch.models.training.traffic.vehicles import (
+    LEFT_LANE_M,
+    RIGHT_LANE_M,
+    Vehicle,
+    drive_by,
+    parked,
+)
+from platewatch.pipeline.alphabet import normalise
+from platewatch.pipeline.geometry import Corners, Floats, Image
 
 SIZE = (720, 576)
 DEMO_HEADWAY_S = 3.5

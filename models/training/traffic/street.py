@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from models.training.traffic.lens import Colour, fill, mix, panel, project, slab
-from pipeline.geometry import Image
+from platewatch.models.training.traffic.lens import Colour, fill, mix, panel, project, slab
+from platewatch.pipeline.geometry import Image
 
 GARAGE_M = 40.0
 GARAGE_DARK: Colour = (30, 26, 24)

@@ -6,12 +6,12 @@ from random import Random
 
 import numpy as np
 
-from models.training.synthesis.placing import paste
-from models.training.traffic.bodywork import PLATE_CENTRE_M, PLATE_WIDTH_M, car
-from models.training.traffic.lens import fill, mix, panel, project
-from models.training.traffic.plates import plate_picture
-from models.training.traffic.street import GARAGE_DARK, GARAGE_M
-from pipeline.geometry import Corners, Floats, Image
+from platewatch.models.training.synthesis.placing import paste
+from platewatch.models.training.traffic.bodywork import PLATE_CENTRE_M, PLATE_WIDTH_M, car
+from platewatch.models.training.traffic.lens import fill, mix, panel, project
+from platewatch.models.training.traffic.plates import plate_picture
+from platewatch.models.training.traffic.street import GARAGE_DARK, GARAGE_M
+from platewatch.pipeline.geometry import Corners, Floats, Image
 
 LEFT_LANE_M, RIGHT_LANE_M = -1.1, 1.1
 GATE_M = 12.0

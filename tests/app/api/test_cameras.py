@@ -3,10 +3,10 @@ from base64 import b64decode
 
 import pytest
 
-from app.cameras.source import Drawn
-from app.images import decode_image
-from app.settings.cameras import CameraConfig
-from models.training.traffic import Scene, drive_by, parked
+from platewatch.app.settings.camera_source import Drawn
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.app.stills.images import decode_image
+from platewatch.models.training.traffic import Scene, drive_by, parked
 from tests.support.server import bearer, running_service
 from tests.support.waiting import wait_until
 

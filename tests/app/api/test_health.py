@@ -3,7 +3,7 @@ import socket
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.storage.database import Room
+from platewatch.app.storage.database.base import Room
 from tests.support.server import receive, running_service
 from tests.support.waiting import wait_until
 

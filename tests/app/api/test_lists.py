@@ -1,6 +1,6 @@
 import pytest
 
-from app.api.list_entries import MAX_IMPORT_BYTES
+from platewatch.app.api.lists.routes import MAX_IMPORT_BYTES
 from tests.support.server import running_service
 
 URL = "/v1/lists/residents"

@@ -1,6 +1,6 @@
 import pytest
 
-from app.settings.cameras import CameraConfig
+from platewatch.app.settings.cameras import CameraConfig
 from tests.support.fuzzing import confined_cameras, fuzz
 from tests.support.server import running_service
 

@@ -8,8 +8,8 @@ import cv2
 import PIL.Image
 import pytest
 
-from app.api import uploads
-from models.training.traffic import still
+from platewatch.app.api import uploads
+from platewatch.models.training.traffic import still
 from tests.support.server import running_service
 from tests.support.waiting import wait_until
 

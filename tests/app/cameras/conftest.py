@@ -1,11 +1,11 @@
 import pytest
 
-from app.cameras.local import LocalFleet
-from app.cameras.pool import RecognitionPool
-from app.recognition import build_recognizer
-from app.settings.cameras import CameraConfig
-from app.settings.root import Settings
-from models.training.traffic import Scene, drive_by, parked, write_clip
+from platewatch.app.cameras.fleet import LocalFleet
+from platewatch.app.cameras.pool import RecognitionPool
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.app.settings.root import Settings
+from platewatch.app.stills.recognition import build_recognizer
+from platewatch.models.training.traffic import Scene, drive_by, parked, write_clip
 from tests.support.rtsp import RtspServer, to_h264
 from tests.support.waiting import wait_until
 

@@ -2,14 +2,14 @@ import cv2
 import numpy as np
 import pytest
 
-from app.cameras.advice import ADVICE, NO_PLATES
-from app.cameras.check import check_camera
-from app.cameras.messages import PictureFault
-from app.cameras.pool import RecognitionPool
-from app.cameras.source import Drawn
-from app.settings.cameras import CameraConfig
-from models.training.traffic import Scene, still, write_clip
-from pipeline.video.passes import Reason
+from platewatch.app.cameras.check import check_camera
+from platewatch.app.cameras.health import ADVICE, NO_PLATES
+from platewatch.app.cameras.messages import PictureFault
+from platewatch.app.cameras.pool import RecognitionPool
+from platewatch.app.settings.camera_source import Drawn
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.models.training.traffic import Scene, still, write_clip
+from platewatch.pipeline.video.passes import Reason
 from tests.app.cameras.conftest import PLATE
 from tests.support.cli import run_platewatch
 from tests.support.rtsp import PASSWORD

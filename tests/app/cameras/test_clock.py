@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from app.cameras.clock import MAX_LAG_S, CaptureClock
+from platewatch.app.cameras.capture.streams import MAX_LAG_S, CaptureClock
 
 START_S = 1_800_000_000
 

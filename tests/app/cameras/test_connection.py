@@ -6,10 +6,10 @@ from contextlib import closing
 import cv2
 import pytest
 
-from app.cameras.capture import VideoError
-from app.cameras.connection import connect
-from app.cameras.url import CameraUrl
-from models.training.traffic import still
+from platewatch.app.cameras.capture.connection import connect
+from platewatch.app.cameras.capture.video import VideoError
+from platewatch.app.settings.camera_url import CameraUrl
+from platewatch.models.training.traffic import still
 from tests.app.cameras.conftest import PLATE
 from tests.app.cameras.mjpeg import mjpeg_camera
 from tests.support.rtsp import RtspServer, hashed
@@ -83,6 +83,6 @@ def test_an_http_camera_is_diagnosed_too_and_a_raw_password_may_look_encoded():
 
 
 def test_a_server_that_accepts_and_says_nothing_is_called_hung(monkeypatch):
-    monkeypatch.setattr("app.cameras.probe.TIMEOUT_S", 0.2)
+    monkeypatch.setattr("platewatch.app.cameras.capture.probe.TIMEOUT_S", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as hung:
         assert "may have hung" in outcome(f"rtsp://127.0.0.1:{hung.getsockname()[1]}/gate")

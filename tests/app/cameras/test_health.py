@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from app.cameras.health import PictureHealth, RateMeter
-from models.training.traffic import still
+from platewatch.app.cameras.health import PictureHealth, RateMeter
+from platewatch.models.training.traffic import still
 
 SCENE = still("AB12CDE")
 CAPTIONED_BLACK = cv2.putText(np.full_like(SCENE, 16), "12:00:01", (9, 30), 0, 1, (255,) * 3, 2)

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from app.cameras.source import Drawn
-from models.training.traffic import Scene, parked
-from pipeline.errors import PlatewatchError
+from platewatch.app.settings.camera_source import Drawn
+from platewatch.models.training.traffic import Scene, parked
+from platewatch.pipeline.errors import PlatewatchError
 from tests.app.cameras.conftest import PLATE
 from tests.support.waiting import wait_until
 

@@ -3,7 +3,7 @@ from threading import Event
 
 import pytest
 
-from app.cameras.pool import Lane, RecognitionPool
+from platewatch.app.cameras.pool import Lane, RecognitionPool
 from tests.support.waiting import wait_until
 
 

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from app.cameras.capture import VideoError
-from app.cameras.files import FileCapture
-from app.cameras.scan import scan_video
+from platewatch.app.cameras.capture.files import FileCapture
+from platewatch.app.cameras.capture.video import VideoError
+from platewatch.app.cameras.scan import scan_video
 from tests.app.cameras.conftest import PLATE
 from tests.support.cli import json_lines, run_platewatch
 from tests.support.rtsp import H264, ffmpeg, to_h264

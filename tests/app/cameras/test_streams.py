@@ -5,9 +5,9 @@ from threading import Event
 import cv2
 import pytest
 
-from app.cameras.streams import open_stream
-from app.cameras.url import CameraUrl
-from models.training.traffic import still
+from platewatch.app.cameras.capture.streams import open_stream
+from platewatch.app.settings.camera_url import CameraUrl
+from platewatch.models.training.traffic import still
 from tests.app.cameras.conftest import PLATE
 from tests.app.cameras.lossy import lossy_link
 from tests.app.cameras.mjpeg import mjpeg_camera
@@ -19,8 +19,8 @@ from tests.support.waiting import free_port, wait_until
 def test_a_camera_comes_back_from_absent_killed_and_frozen(
     fleet, parked_h264, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("app.cameras.backend.READ_TIMEOUT_S", 1)
-    monkeypatch.setattr("app.cameras.receiver.LAST_RETRY_S", 0.3)
+    monkeypatch.setattr("platewatch.app.cameras.capture.video.READ_TIMEOUT_S", 1)
+    monkeypatch.setattr("platewatch.app.cameras.capture.receiver.LAST_RETRY_S", 0.3)
     server = RtspServer(tmp_path)
     fleet.add(server.url())
     fleet.await_state("offline", error="refused the connection")

@@ -1,7 +1,7 @@
 import cv2
 import psutil
 
-from models.training.traffic import still
+from platewatch.models.training.traffic import still
 from tests.support.server import receive, serve_process
 
 # Python imports this at start-up. It reports each look-up and connection that the service makes.

@@ -3,8 +3,8 @@ from dataclasses import astuple
 
 import cv2
 
-from models.training.traffic import Scene, drive_by, parked, write_clip
-from pipeline.geometry import Box
+from platewatch.models.training.traffic import Scene, drive_by, parked, write_clip
+from platewatch.pipeline.geometry import Box
 from tests.support.cli import json_lines, run_platewatch
 
 

@@ -1,8 +1,8 @@
 import cv2
 import pytest
 
-from models.training.traffic import Scene, parked, still
-from pipeline.geometry import rectify
+from platewatch.models.training.traffic import Scene, parked, still
+from platewatch.pipeline.geometry import rectify
 from tests.support.cli import json_lines, run_platewatch
 
 

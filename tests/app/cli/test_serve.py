@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from models.training.traffic import Scene, drive_by, write_clip
+from platewatch.models.training.traffic import Scene, drive_by, write_clip
 from tests.support.cli import run_platewatch
 from tests.support.rtsp import PASSWORD, RtspServer, to_h264
 from tests.support.server import bearer, receive, serve_process

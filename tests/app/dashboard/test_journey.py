@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from models.training.traffic import Scene, parked, write_clip
+from platewatch.models.training.traffic import Scene, parked, write_clip
 from tests.app.dashboard.steps import choose_file, click_at, dialog, open_section, press
 from tests.support.browser import expect
 from tests.support.rtsp import PASSWORD, RtspServer, to_h264

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.cameras.source import Drawn
-from app.settings.cameras import CameraConfig
-from models.training.traffic import Scene
+from platewatch.app.settings.camera_source import Drawn
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.models.training.traffic import Scene
 from tests.app.dashboard.steps import choose_file, dialog, open_section, press
 from tests.support.browser import expect
 from tests.support.server import running_service

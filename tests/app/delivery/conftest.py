@@ -3,11 +3,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from app.delivery import courier
-from app.delivery.deliveries import Deliveries
-from app.lists.entries import Entry
-from app.settings.root import Settings
-from app.storage.store import Store
+from platewatch.app.delivery import courier
+from platewatch.app.delivery.deliveries import Deliveries
+from platewatch.app.lists.entries import Entry
+from platewatch.app.settings.root import Settings
+from platewatch.app.storage.store import Store
 from tests.support.tiers import need_program
 
 

@@ -3,12 +3,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.delivery import courier, outbox
-from app.settings.root import Settings
-from app.storage.errors import StoreFullError
-from app.storage.records import Event
-from app.storage.store import Store
-from pipeline.video.passes import EventType
+from platewatch.app.delivery import courier, outbox
+from platewatch.app.passes.records import Event
+from platewatch.app.settings.root import Settings
+from platewatch.app.storage.errors import StoreFullError
+from platewatch.app.storage.store import Store
+from platewatch.pipeline.video.passes import EventType
 from tests.app.delivery.receiver import Receiver
 from tests.support.passes import record, seen
 from tests.support.postgres import PostgresServer

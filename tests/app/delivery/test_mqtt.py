@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.cameras.messages import CameraState, CameraStatus, Jpegs
-from app.delivery.topics import safe_id
-from app.errors import UsageError
+from platewatch.app.cameras.messages import CameraState, CameraStatus, Jpegs
+from platewatch.app.delivery.topics import safe_id
+from platewatch.app.errors import UsageError
 from tests.app.delivery.mosquitto import PASSWORD, Mosquitto, Subscriber
 from tests.support.passes import PICTURES, left, record, seen
 from tests.support.waiting import free_port, wait_until

@@ -8,7 +8,7 @@ import tomllib
 import cv2
 import pytest
 
-from models.training.traffic import still
+from platewatch.models.training.traffic import still
 from tests.app.delivery.receiver import Receiver
 from tests.support.docs import code_blocks
 from tests.support.server import running_service

@@ -6,9 +6,9 @@ import time
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from app.delivery import webhook
-from app.errors import UsageError
-from app.settings.load import load_settings
+from platewatch.app.delivery import webhook
+from platewatch.app.errors import UsageError
+from platewatch.app.settings.load import load_settings
 from tests.app.delivery.receiver import HANG, RESET, Receiver
 from tests.support.passes import PICTURES, left, record, seen
 from tests.support.server import receive, running_service
@@ -72,7 +72,7 @@ def test_a_receiver_that_hangs_and_fails_gets_all_in_order_with_stable_ids(
 
 def test_a_hanging_receiver_delays_neither_another_nor_the_stop(store, delivering, monkeypatch):
     monkeypatch.setattr(webhook, "TIMEOUT_S", 3600)
-    monkeypatch.setattr("app.delivery.deliveries.STOP_WAIT_S", 0.1)
+    monkeypatch.setattr("platewatch.app.delivery.deliveries.STOP_WAIT_S", 0.1)
     with (
         Receiver(answer=HANG) as stuck,
         Receiver() as good,
@@ -119,7 +119,7 @@ def test_filters_choose_the_events(store, delivering, filters, expected):
 
 
 def test_a_failure_shows_no_secret_of_the_url(store, delivering, caplog):
-    caplog.set_level(logging.DEBUG, "app")
+    caplog.set_level(logging.DEBUG, "platewatch")
     with Receiver(RESET, answer=500) as receiver:
         urls = [receiver.url, f"http://127.0.0.1:{free_port()}/hook"]
         urls = [url.replace("//", "//me:marker@") + "/marker?key=marker" for url in urls]

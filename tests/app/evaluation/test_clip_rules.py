@@ -1,8 +1,8 @@
 from uuid import uuid4
 
-from app.evaluation.clip_rules import LabelledClip, score_clip
-from app.evaluation.score import Miss
-from pipeline.video.passes import Pass
+from platewatch.app.evaluation.score import Miss
+from platewatch.app.evaluation.video import LabelledClip, score_clip
+from platewatch.pipeline.video.passes import Pass
 from tests.support.passes import plate
 
 

@@ -1,11 +1,10 @@
 from pathlib import Path
 
-from app.evaluation.report import summary_table
-from app.evaluation.rules import score_image
-from app.evaluation.score import ImageScore, Miss
-from pipeline.geometry import Box
-from pipeline.labels import LabelledImage, LabelledPlate
-from pipeline.plate import Candidate, Plate
+from platewatch.app.evaluation.images import score_image
+from platewatch.app.evaluation.score import ImageScore, Miss, summary_table
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.labels import LabelledImage, LabelledPlate
+from platewatch.pipeline.plate import Candidate, Plate
 
 HERE = Box(100, 100, 100, 20)
 ELSEWHERE = Box(400, 300, 100, 20)

@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from app.lists.dates import DateReader
-from app.lists.fields import ListError
+from platewatch.app.lists.dates import DateReader
+from platewatch.app.lists.fields import ListError
 
 
 @pytest.mark.parametrize(

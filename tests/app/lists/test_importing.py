@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.lists import importing
-from app.lists.dates import DateReader
-from app.lists.entries import Entry
-from app.lists.exporting import write_csv
-from app.lists.fields import ListError
-from app.lists.importing import read_csv
+from platewatch.app.lists import importing
+from platewatch.app.lists.dates import DateReader
+from platewatch.app.lists.entries import Entry
+from platewatch.app.lists.exporting import write_csv
+from platewatch.app.lists.fields import ListError
+from platewatch.app.lists.importing import read_csv
 
 CLEAN = "plate,label,valid_until\nab-12 cde,Jörg,2030-03-31\n0123,Van,\n"
 ENTRIES = [

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from app.lists.entries import Entry, Match
-from app.lists.fields import plate_of
-from app.lists.matcher import Matcher
-from app.settings.root import Settings
-from app.storage.store import Store
+from platewatch.app.lists.entries import Entry, Match
+from platewatch.app.lists.fields import plate_of
+from platewatch.app.lists.matcher import Matcher
+from platewatch.app.settings.root import Settings
+from platewatch.app.storage.store import Store
 
 NOON = datetime(2030, 6, 1, 12, tzinfo=UTC)
 SECOND = timedelta(seconds=1)

@@ -1,8 +1,8 @@
 """Cameras that need no server."""
 
-from app.cameras.source import Drawn
-from app.settings.cameras import CameraConfig
-from models.training.traffic import still
+from platewatch.app.settings.camera_source import Drawn
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.models.training.traffic import still
 
 
 def parked_car(text="AB12CDE", name="gate"):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from app.service.logs import RedactingFormatter
+from platewatch.app.service.logs import RedactingFormatter
 
 
 def formatted(message, exc_info=None):

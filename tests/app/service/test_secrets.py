@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from models.training.traffic import Scene, drive_by, write_clip
+from platewatch.models.training.traffic import Scene, drive_by, write_clip
 from tests.app.delivery import mosquitto
 from tests.app.delivery.receiver import RESET, Receiver
 from tests.support import postgres

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from app.service import supervisor
+from platewatch.app.service import supervisor
 from tests.app.service.scenes import parked_car
 from tests.support.postgres import PostgresServer
 from tests.support.server import receive, running_service

@@ -3,8 +3,8 @@
 import json
 from typing import get_args, get_origin
 
-from app.settings.root import Settings
-from app.settings.section import Section
+from platewatch.app.settings.root import Settings
+from platewatch.app.settings.section import Section
 from tests.support.docs import DOCS
 
 PAGE = DOCS / "settings.md"

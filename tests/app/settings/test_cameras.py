@@ -1,8 +1,8 @@
 import pytest
 
-from app.errors import UsageError
-from app.settings.cameras import CameraConfig, cameras_from_arguments
-from app.settings.load import load_settings
+from platewatch.app.errors import UsageError
+from platewatch.app.settings.cameras import CameraConfig, cameras_from_arguments
+from platewatch.app.settings.load import load_settings
 
 URL = "rtsp://admin:hun=ter2@10.0.0.7/live?pwd=hunter2"
 

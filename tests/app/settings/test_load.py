@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from app.errors import UsageError
-from app.settings.load import load_settings
-from app.settings.root import Settings
+from platewatch.app.errors import UsageError
+from platewatch.app.settings.load import load_settings
+from platewatch.app.settings.root import Settings
 
 SECRET = "marker-8c1f-secret"
 reusing_fixtures = settings(suppress_health_check=list(HealthCheck))

@@ -1,6 +1,6 @@
 import pytest
 
-from app.settings.load import load_settings
+from platewatch.app.settings.load import load_settings
 from tests.app.settings.reference import HEADING, PAGE, reference
 from tests.support.docs import code_blocks
 

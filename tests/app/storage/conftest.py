@@ -2,9 +2,9 @@
 
 import pytest
 
-from app.settings.storage import StorageSettings
-from app.storage.search import index
-from app.storage.store import Store
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.search import index
+from platewatch.app.storage.store import Store
 from tests.support.postgres import PostgresServer
 
 
@@ -32,5 +32,5 @@ def small_index(monkeypatch):
     """So that a few hundred passes fill several spans and blocks."""
     monkeypatch.setattr(index, "SPAN_PASSES", 16)
     monkeypatch.setattr(index, "BLOCK_PASSES", 64)
-    monkeypatch.setattr("app.storage.search.candidates.BATCH_PASSES", 4)
-    monkeypatch.setattr("app.storage.housekeeper.PAUSE_S", 0)
+    monkeypatch.setattr("platewatch.app.storage.search.matching.BATCH_PASSES", 4)
+    monkeypatch.setattr("platewatch.app.storage.passes.maintenance.PAUSE_S", 0)

@@ -3,13 +3,13 @@ import time
 
 from sqlalchemy import func, select
 
-from app.cameras.messages import Jpegs
-from app.settings.storage import StorageSettings
-from app.storage.records import Gap
-from app.storage.search.filter import PassFilter
-from app.storage.store import Store
-from app.storage.tables import events, passes, pictures, search_bitmaps
-from app.storage.transfer import back_up
+from platewatch.app.cameras.messages import Jpegs
+from platewatch.app.passes.records import Gap
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.database.tables import events, passes, pictures, search_bitmaps
+from platewatch.app.storage.database.transfer import back_up
+from platewatch.app.storage.search.filter import PassFilter
+from platewatch.app.storage.store import Store
 from tests.support.passes import left, record, seen
 
 DAY_S = 86_400
@@ -34,9 +34,9 @@ def test_a_reader_is_told_which_events_are_gone_and_no_seq_comes_back(store):
 
 
 def test_deleting_a_plate_takes_its_twins_and_no_wildcards(small_index, store, monkeypatch):
-    monkeypatch.setattr("app.storage.deletion.STEP_PICTURE_BYTES", 200)
+    monkeypatch.setattr("platewatch.app.storage.passes.table.STEP_PICTURE_BYTES", 200)
     record(store, *(seen(text) for text in ["AO1", "A0I", "AO11"] * 12))
-    store.housekeeper.tidy()
+    store.maintenance.tidy()
     assert [store.passes.delete_plate(text) for text in ("*", "", "A??", "ao-1")] == [0, 0, 0, 24]
     assert store.passes.delete_plate("AO11") == 12
     with store.database.read() as connection:
@@ -70,7 +70,7 @@ def test_a_long_read_puts_off_the_overwriting_but_not_for_good(tmp_path):
         with store.database.snapshot() as reader:
             reader.scalar(select(func.count()).select_from(passes))
             assert store.passes.delete_plate("ZQ77XWV") == 1
-        store.housekeeper.tidy()
+        store.maintenance.tidy()
         assert b"ZQ77XWV" not in b"".join(path.read_bytes() for path in tmp_path.iterdir())
 
 
@@ -89,18 +89,18 @@ def test_a_backup_has_none_of_the_scraps_that_sqlite_leaves_of_moved_rows(tmp_pa
 
 def test_nothing_expires_by_default(store):
     record(store, old := seen("OLD", time_s=1), left(old))
-    store.housekeeper.tidy()
+    store.maintenance.tidy()
     assert kept(store) == {"OLD": True}
 
 
 def test_pictures_and_then_passes_expire_counted_from_their_end(settings, monkeypatch):
-    monkeypatch.setattr("app.storage.retention.BATCH_PASSES", 1)
+    monkeypatch.setattr("platewatch.app.storage.passes.maintenance.BATCH_PASSES", 1)
     now_s = time.time()
     messages = [seen(f"DAYS{days}", time_s=now_s - days * DAY_S) for days in (40, 20, 1)]
     parked = seen("PARKED", time_s=now_s - 50 * DAY_S)
     with Store(settings.model_copy(update={"keep_days": 30, "keep_pictures_days": 7})) as store:
         record(store, left(parked, parked.pictures, last_seen_s=now_s), *messages)
-        store.housekeeper.tidy()
+        store.maintenance.tidy()
         assert kept(store) == {"PARKED": True, "DAYS20": False, "DAYS1": True}
         assert store.passes.picture(messages[1].pass_.id, "frame") is None
 
@@ -108,7 +108,7 @@ def test_pictures_and_then_passes_expire_counted_from_their_end(settings, monkey
 def test_the_oldest_pictures_make_way_for_new_ones(settings):
     with Store(settings.model_copy(update={"max_pictures_gb": 2500 / 1e9})) as store:
         record(store, *(seen(f"A{n}", pictures=Jpegs(b"", bytes(1000))) for n in range(4)))
-        store.housekeeper.tidy()
+        store.maintenance.tidy()
         assert kept(store) == {"A0": False, "A1": False, "A2": True, "A3": True}
         assert store.picture_bytes() == 2000
 
@@ -116,5 +116,5 @@ def test_the_oldest_pictures_make_way_for_new_ones(settings):
 def test_expired_pictures_give_their_room_back_to_the_disk(tmp_path):
     with Store(StorageSettings(data_dir=tmp_path, keep_pictures_days=1)) as store:
         record(store, *(seen(time_s=1, pictures=Jpegs(b"", bytes(500_000))) for _ in range(10)))
-        store.housekeeper.tidy()
+        store.maintenance.tidy()
     assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 500_000

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.lists.entries import Entry, PlateList
-from app.storage.errors import NameTakenError, NoSuchListError
+from platewatch.app.lists.entries import Entry, PlateList
+from platewatch.app.storage.errors import NameTakenError, NoSuchListError
 
 
 def plates(listed):
@@ -38,8 +38,8 @@ def test_an_entry_is_kept_whole_and_changed_only_through_its_own_list(store):
 
 
 def test_an_import_replaces_the_same_plates_or_all(store, monkeypatch):
-    monkeypatch.setattr("app.storage.staging.BATCH_ENTRIES", 2)
-    monkeypatch.setattr("app.storage.database.PAGE_ROWS", 2)
+    monkeypatch.setattr("platewatch.app.storage.lists.BATCH_ENTRIES", 2)
+    monkeypatch.setattr("platewatch.app.storage.database.base.PAGE_ROWS", 2)
     store.lists.create("a")
     store.lists.put("a", map(Entry, ["AO", "B", "C", "D"]), replace_all=False)
     store.lists.put("a", map(Entry, ["A0", "A0", "C", "D"]), replace_all=False)

@@ -5,12 +5,12 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from app.lists.matcher import Matcher
-from app.settings.storage import StorageSettings
-from app.storage import backlog
-from app.storage.errors import StoreUnavailableError
-from app.storage.recorder import Recorder
-from app.storage.store import Store
+from platewatch.app.lists.matcher import Matcher
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.errors import StoreUnavailableError
+from platewatch.app.storage.passes import backlog
+from platewatch.app.storage.passes.recorder import Recorder
+from platewatch.app.storage.store import Store
 from tests.support.passes import PICTURES, left, record, seen
 from tests.support.waiting import wait_until
 

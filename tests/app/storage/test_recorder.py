@@ -6,17 +6,17 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import event
 
-from app.cameras.messages import Jpegs
-from app.lists.entries import Entry, Match
-from app.lists.matcher import Matcher
-from app.settings.storage import StorageSettings
-from app.storage import backlog
-from app.storage.database import Room
-from app.storage.recorder import Recorder
-from app.storage.search.filter import PassFilter
-from app.storage.store import Store
-from pipeline.plate import Plate
-from pipeline.video.passes import Direction, EventType
+from platewatch.app.cameras.messages import Jpegs
+from platewatch.app.lists.entries import Entry, Match
+from platewatch.app.lists.matcher import Matcher
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.database.base import Room
+from platewatch.app.storage.passes import backlog
+from platewatch.app.storage.passes.recorder import Recorder
+from platewatch.app.storage.search.filter import PassFilter
+from platewatch.app.storage.store import Store
+from platewatch.pipeline.plate import Plate
+from platewatch.pipeline.video.passes import Direction, EventType
 from tests.support.passes import PICTURES, left, plate, record, seen
 from tests.support.waiting import wait_until
 

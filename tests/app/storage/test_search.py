@@ -9,12 +9,12 @@ from hypothesis import settings as examples
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from app.lists.entries import Entry, Match
-from app.storage.errors import SearchError
-from app.storage.search import index, matching
-from app.storage.search.cursor import Cursor
-from app.storage.search.filter import PassFilter
-from pipeline.alphabet import fold_twins
+from platewatch.app.lists.entries import Entry, Match
+from platewatch.app.storage.errors import SearchError
+from platewatch.app.storage.search import index, matching
+from platewatch.app.storage.search.filter import PassFilter
+from platewatch.app.storage.search.query import Cursor
+from platewatch.pipeline.alphabet import fold_twins
 from tests.support.passes import left, plate, record, seen
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -53,7 +53,7 @@ def fill_untidily(store):
         for minute, confidence in zip(minutes, rng.choices(CONFIDENCES, k=300), strict=True)
     ]
     record(store, *messages)
-    store.housekeeper.tidy()
+    store.maintenance.tidy()
     record(store, *(left(message, plate=plate(text(), 0.7)) for message in messages[::7]))
     for message in messages[::41]:
         store.passes.correct(message.pass_.id, text(), (Match("Staff", "A", "", True),))
@@ -104,7 +104,7 @@ def test_pages_of_any_filter_hold_each_matching_pass_once_newest_first(small_ind
 def test_the_index_names_no_more_candidates_than_match(small_index, store):
     """SQL would hide extra ones, and only a large store would show them, as slowness."""
     record(store, *(seen(f"{n:b}".replace("1", "A"), confidence=n / 64) for n in range(64)))
-    store.housekeeper.tidy()
+    store.maintenance.tidy()
 
     @given(st.text("A0*?", min_size=1, max_size=7), st.booleans(), st.floats(0, 1))
     def check(text, fuzzy, min_confidence):
@@ -138,7 +138,7 @@ def test_text_is_found_however_it_is_typed(store):
 
 def test_odd_values_find_nothing_and_raise_nothing(small_index, store):
     record(store, *(seen() for _ in range(20)))
-    store.housekeeper.tidy()
+    store.maintenance.tidy()
     assert texts(store, camera="a\0\ud800'") == texts(store, list="a\0\\") == []
     assert texts(store, min_confidence=7) == []
     assert texts(store, since=datetime.max.replace(tzinfo=UTC)) == []

@@ -5,23 +5,22 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from app.errors import UsageError
-from app.settings.cameras import CameraConfig
-from app.settings.storage import StorageSettings
-from app.storage import schema
-from app.storage.counters import Counter
-from app.storage.database import Scope
-from app.storage.errors import NameTakenError, StoreError
-from app.storage.store import Store
-from app.storage.tables import metadata
-from pipeline.errors import PlatewatchError
+from platewatch.app.errors import UsageError
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.database import connect
+from platewatch.app.storage.database.base import Scope
+from platewatch.app.storage.database.tables import Counter, metadata
+from platewatch.app.storage.errors import NameTakenError, StoreError
+from platewatch.app.storage.store import Store
+from platewatch.pipeline.errors import PlatewatchError
 from tests.support.passes import record, seen
 from tests.support.waiting import free_port
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(store):
     with store.database.read() as connection:
-        options = {"version_table": schema.VERSION_TABLE}
+        options = {"version_table": connect.VERSION_TABLE}
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
         assert {counter.read(connection) for counter in Counter} == {0}
@@ -29,7 +28,7 @@ def test_the_migrations_make_the_tables_that_the_code_expects(store):
 
 def test_a_database_from_a_newer_release_is_refused(settings):
     with Store(settings) as store, store.database.write(Scope.PASSES) as connection:
-        connection.exec_driver_sql(f"UPDATE {schema.VERSION_TABLE} SET version_num = '99'")
+        connection.exec_driver_sql(f"UPDATE {connect.VERSION_TABLE} SET version_num = '99'")
     for _ in range(2):  # and the refusal leaves no lock behind
         with pytest.raises(StoreError, match=r"newer release \(format 99"):
             Store(settings)

@@ -4,13 +4,12 @@ from contextlib import closing
 
 import pytest
 
-from app.settings.storage import StorageSettings
-from app.storage.connect import find_database
-from app.storage.errors import StoreError
-from app.storage.schema import FORMAT_VERSION
-from app.storage.search.filter import PassFilter
-from app.storage.store import Store
-from app.storage.transfer import back_up, move
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.database.connect import FORMAT_VERSION, find_database
+from platewatch.app.storage.database.transfer import back_up, move
+from platewatch.app.storage.errors import StoreError
+from platewatch.app.storage.search.filter import PassFilter
+from platewatch.app.storage.store import Store
 from tests.app.storage.frozen.sample import assert_whole, thaw
 from tests.support.cli import run_platewatch
 from tests.support.passes import PICTURES, record, seen

@@ -1,8 +1,8 @@
 import pytest
 
-from pipeline.classic.engine import load_classic_engine
-from pipeline.formats.decoder import Decoder
-from pipeline.recognizer import Recognizer
+from platewatch.pipeline.classic.engine import load_classic_engine
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.recognizer import Recognizer
 
 
 @pytest.fixture(scope="session")

@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 from sklearn.metrics.pairwise import rbf_kernel
 
-from pipeline.alphabet import ALPHABET, INDEX
-from pipeline.classic.gradients import direction_planes, sobel
-from pipeline.classic.orientation import ink_mask, main_axis, stood_up, turned
-from pipeline.classic.sift import Sift, normalised
-from pipeline.classic.spelling import spelling_matrix
-from pipeline.classic.svm import gaussian_kernel
+from platewatch.pipeline.alphabet import ALPHABET, INDEX
+from platewatch.pipeline.classic.characters import spelling_matrix
+from platewatch.pipeline.classic.descriptors import Sift, direction_planes, normalised, sobel
+from platewatch.pipeline.classic.lines import ink_mask, main_axis, stood_up, turned
+from platewatch.pipeline.classic.machines import gaussian_kernel
 
 
 def test_a_gradient_is_shared_between_its_two_nearest_directions():

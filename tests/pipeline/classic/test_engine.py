@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.evaluation.images import evaluate_images
 from benchmarks.speed import SCENE_SETS
-from models.training.synthesis.placing import paste
-from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box, part_of
-from pipeline.recognizer import Recognizer
+from platewatch.app.evaluation.images import evaluate_images
+from platewatch.models.training.synthesis.placing import paste
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.geometry import Box, part_of
+from platewatch.pipeline.recognizer import Recognizer
 from tests.support.plates import backdrop, plate_picture, scene_with
 
 NUMBERS = {"gb": "AB12CDE", "ru": "A123BC77", "br": "KLM4821", "us": "7XYZ345", "de": "HHTL4729"}

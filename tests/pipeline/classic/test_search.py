@@ -4,13 +4,21 @@ import cv2
 import numpy as np
 import pytest
 
-from pipeline.classic.boxes import as_box, as_row, best_apart, shifted, shifts_between
-from pipeline.classic.detector import COARSE_HOG
-from pipeline.classic.harris import harris_response
-from pipeline.classic.niblack import niblack
-from pipeline.classic.pyramid import Pyramid, to_grey
-from pipeline.classic.regions import RegionFinder, connected_regions
-from pipeline.geometry import Box
+from platewatch.pipeline.classic.detector import COARSE_HOG
+from platewatch.pipeline.classic.regions import (
+    Pyramid,
+    RegionFinder,
+    as_box,
+    as_row,
+    best_apart,
+    connected_regions,
+    harris_response,
+    niblack,
+    shifted,
+    shifts_between,
+    to_grey,
+)
+from platewatch.pipeline.geometry import Box
 from tests.support.plates import plate_picture, scene_with
 
 

@@ -6,14 +6,18 @@ from random import Random
 import numpy as np
 import pytest
 
-from pipeline.classic.deskew import TEXT_ROWS, cut_strip, deskew, transform, upright_strip
-from pipeline.classic.divisions import best_divisions
-from pipeline.classic.layouts import divide
-from pipeline.classic.pieces import cut_pieces, ink_of
-from pipeline.classic.refit import refitted_strip
-from pipeline.classic.rows import Row
-from pipeline.classic.seams import SeamCutter
-from pipeline.geometry import Box
+from platewatch.pipeline.classic.characters import Row
+from platewatch.pipeline.classic.deskew import (
+    TEXT_ROWS,
+    cut_strip,
+    deskew,
+    transform,
+    upright_strip,
+)
+from platewatch.pipeline.classic.layouts import best_divisions, divide
+from platewatch.pipeline.classic.reader import refitted_strip
+from platewatch.pipeline.classic.segmentation import SeamCutter, cut_pieces, ink_of
+from platewatch.pipeline.geometry import Box
 from tests.support.plates import artist, plate_picture, scene_with
 
 

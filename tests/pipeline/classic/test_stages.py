@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline.classic.stages import stage_pictures
+from platewatch.pipeline.classic.stages import stage_pictures
 from tests.support.plates import plate_picture, scene_with
 
 

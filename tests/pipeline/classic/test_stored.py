@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
 
-from pipeline.classic.detector import ClassicDetector
-from pipeline.classic.stored import CHARACTERS_FILE, DETECTOR_FILE, load_model, save_model
-from pipeline.engines import EngineName, load_engine
-from pipeline.errors import PlatewatchError
+from platewatch.pipeline.classic.detector import ClassicDetector
+from platewatch.pipeline.classic.machines import (
+    CHARACTERS_FILE,
+    DETECTOR_FILE,
+    load_model,
+    save_model,
+)
+from platewatch.pipeline.engines import EngineName, load_engine
+from platewatch.pipeline.errors import PlatewatchError
 
 
 def test_a_saved_model_loads_the_same(engine, tmp_path):

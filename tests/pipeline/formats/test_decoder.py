@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.training.synthesis.numbers import number_of
-from pipeline.alphabet import ALPHABET, normalise
-from pipeline.formats.catalogue import shipped_formats
-from pipeline.formats.decoder import Decoder
+from platewatch.models.training.synthesis.numbers import number_of
+from platewatch.pipeline.alphabet import ALPHABET, normalise
+from platewatch.pipeline.formats.catalogue import shipped_formats
+from platewatch.pipeline.formats.decoder import Decoder
 from tests.support.plates import reading
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.alphabet import ALPHABET, DIGITS
-from pipeline.formats.catalogue import select_formats
-from pipeline.formats.pattern import MAX_CHARACTERS, FormatError, expand, without_gaps
+from platewatch.pipeline.alphabet import ALPHABET, DIGITS
+from platewatch.pipeline.formats.catalogue import select_formats
+from platewatch.pipeline.formats.pattern import MAX_CHARACTERS, FormatError, expand, without_gaps
 
 
 def test_a_pattern_expands_to_each_of_its_lengths():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pipeline.alphabet import ALPHABET
-from pipeline.neural.ctc import readings_of
+from platewatch.pipeline.alphabet import ALPHABET
+from platewatch.pipeline.neural.ctc import readings_of
 
 
 def texts(*steps, whole=1.0):

@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 import pytest
 
-from models.loader import SHIPPED
-from models.training.synthesis.camera import add_noise, degrade
-from models.training.synthesis.lookalikes import paste_lookalike
-from pipeline.engines import load_engine
-from pipeline.errors import PlatewatchError
-from pipeline.geometry import Box
-from pipeline.neural.finder import LARGEST_BAND_PX
-from pipeline.neural.inputs import PAD_TO_PX
+from platewatch.models.loader import SHIPPED
+from platewatch.models.training.synthesis.camera import add_noise, degrade
+from platewatch.models.training.synthesis.lookalikes import paste_lookalike
+from platewatch.pipeline.engines import load_engine
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.neural.finder import LARGEST_BAND_PX
+from platewatch.pipeline.neural.inputs import PAD_TO_PX
 from tests.support.plates import artist, backdrop, plate_picture, recognizer, scene_with
 
 

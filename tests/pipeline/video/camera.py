@@ -7,14 +7,14 @@ from random import Random
 import cv2
 import numpy as np
 
-from app.recognition import build_recognizer
-from app.settings.recognition import RecognitionSettings
-from models.training.synthesis.camera import add_noise
-from models.training.traffic import Scene, still
-from pipeline.engine import Engine
-from pipeline.recognizer import Recognizer
-from pipeline.video.passes import EventType
-from pipeline.video.watcher import Watcher
+from platewatch.app.settings.recognition import RecognitionSettings
+from platewatch.app.stills.recognition import build_recognizer
+from platewatch.models.training.synthesis.camera import add_noise
+from platewatch.models.training.traffic import Scene, still
+from platewatch.pipeline.engine import Engine
+from platewatch.pipeline.recognizer import Recognizer
+from platewatch.pipeline.video.passes import EventType
+from platewatch.pipeline.video.watcher import Watcher
 
 PLATE, OTHER_PLATE = "AB24CDE", "LK73XPT"
 EMPTY = Scene().frame

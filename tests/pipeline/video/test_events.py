@@ -1,8 +1,8 @@
 import pickle
 
-from models.training.traffic import Scene, drive_by, parked
-from pipeline.geometry import Box
-from pipeline.video.passes import EventType
+from platewatch.models.training.traffic import Scene, drive_by, parked
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.video.passes import EventType
 from tests.pipeline.video.camera import EMPTY, PLATE, Camera, crossing, noisy, one_pass
 
 PARKED = Scene([parked(PLATE)]).frame

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.alphabet import ALPHABET, INDEX
-from pipeline.engine import Reading
-from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box
-from pipeline.plate import Plate
-from pipeline.video.evidence import READS_KEPT, Evidence, Read
+from platewatch.pipeline.alphabet import ALPHABET, INDEX
+from platewatch.pipeline.engine import Reading
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.plate import Plate
+from platewatch.pipeline.video.evidence import READS_KEPT, Evidence, Read
 
 DECODER = Decoder()
 

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from models.training.traffic import Scene, Vehicle, drive_by, parked, still
-from pipeline.geometry import Box
-from pipeline.video.passes import EventType, Reason
+from platewatch.models.training.traffic import Scene, Vehicle, drive_by, parked, still
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.video.passes import EventType, Reason
 from tests.pipeline.video.camera import EMPTY, PLATE, Camera, crossing, noisy, one_pass, shifted
 
 PLATE_BOX = Box.around(Scene([parked(PLATE)]).plates(0)[0][1])

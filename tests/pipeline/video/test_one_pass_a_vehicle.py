@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from models.training.traffic import LEFT_LANE_M, Scene, drive_by, parked, still
-from pipeline.geometry import Box
-from pipeline.video.passes import EventType
+from platewatch.models.training.traffic import LEFT_LANE_M, Scene, drive_by, parked, still
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.video.passes import EventType
 from tests.pipeline.video.camera import (
     EMPTY,
     OTHER_PLATE,

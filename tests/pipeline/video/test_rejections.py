@@ -1,9 +1,9 @@
 import cv2
 
-from models.training.traffic import Scene, parked, still
-from pipeline.video.passes import Reason
-from pipeline.video.reporter import REJECTIONS_KEPT
-from pipeline.video.view import View, Zone
+from platewatch.models.training.traffic import Scene, parked, still
+from platewatch.pipeline.video.passes import Reason
+from platewatch.pipeline.video.reporter import REJECTIONS_KEPT
+from platewatch.pipeline.video.view import View, Zone
 from tests.pipeline.video.camera import EMPTY, PLATE, Camera, one_pass, shifted
 
 NEVER_SURE = 1.01

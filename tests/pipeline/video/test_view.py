@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
-from models.training.traffic import LEFT_LANE_M, Scene, drive_by, parked
-from pipeline.video.passes import Direction, EventType, Reason
-from pipeline.video.view import View, Zone
+from platewatch.models.training.traffic import LEFT_LANE_M, Scene, drive_by, parked
+from platewatch.pipeline.video.passes import Direction, EventType, Reason
+from platewatch.pipeline.video.view import View, Zone
 from tests.pipeline.video.camera import OTHER_PLATE, PLATE, Camera, crossing, one_pass
 
 LEFT_HALF = ((0, 0), (0.5, 0), (0.5, 1), (0, 1))

@@ -5,7 +5,7 @@ import weakref
 import cv2
 import numpy as np
 
-from models.training.traffic import Scene, Vehicle, drive_by, parked, still
+from platewatch.models.training.traffic import Scene, Vehicle, drive_by, parked, still
 from tests.pipeline.video.camera import EMPTY, PLATE, Camera, noisy, one_pass, shifted
 
 FRAME_PX = 720 * 576

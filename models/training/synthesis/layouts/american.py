@@ -4,11 +4,11 @@ import string
 
 import numpy as np
 
-from models.training.synthesis import colours
-from models.training.synthesis.blank import Blank
-from models.training.synthesis.colours import Colour
-from models.training.synthesis.layouts.order import Layout, Order
-from models.training.synthesis.ornaments import (
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.blank import Blank
+from platewatch.models.training.synthesis.colours import Colour
+from platewatch.models.training.synthesis.layouts.order import Layout, Order
+from platewatch.models.training.synthesis.ornaments import (
     emblem,
     gradient,
     made_up_phrase,
@@ -16,8 +16,8 @@ from models.training.synthesis.ornaments import (
     random_grid,
     sticker,
 )
-from models.training.synthesis.typesetting import RowStyle
-from pipeline.geometry import Box
+from platewatch.models.training.synthesis.typesetting import RowStyle
+from platewatch.pipeline.geometry import Box
 
 
 def american(order: Order) -> Layout:

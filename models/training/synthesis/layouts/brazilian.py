@@ -1,10 +1,10 @@
 """Brazil's grey plates with the town above the number, and Mercosur's with a blue header."""
 
-from models.training.synthesis import colours
-from models.training.synthesis.layouts.order import Layout, Order
-from models.training.synthesis.ornaments import made_up_phrase, made_up_word, mark_gap
-from models.training.synthesis.typesetting import RowStyle
-from pipeline.geometry import Box
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.layouts.order import Layout, Order
+from platewatch.models.training.synthesis.ornaments import made_up_phrase, made_up_word, mark_gap
+from platewatch.models.training.synthesis.typesetting import RowStyle
+from platewatch.pipeline.geometry import Box
 
 _PAINTS = [(colours.GREY, colours.BLACK)] * 6 + [
     (colours.WHITE, colours.BLACK),

@@ -1,12 +1,12 @@
 """GA 36: blue, green, yellow, white and black plates."""
 
-from models.training.synthesis import colours
-from models.training.synthesis.layouts.order import Layout, Order
-from models.training.synthesis.ornaments import emblem, gradient, mark_gap, square_in
-from models.training.synthesis.typefaces import Typeface
-from models.training.synthesis.typesetting import RowStyle
-from pipeline.errors import PlatewatchError
-from pipeline.geometry import Box
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.layouts.order import Layout, Order
+from platewatch.models.training.synthesis.ornaments import emblem, gradient, mark_gap, square_in
+from platewatch.models.training.synthesis.typefaces import Typeface
+from platewatch.models.training.synthesis.typesetting import RowStyle
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.geometry import Box
 
 _PAINTS = [(colours.BLUE, colours.WHITE)] * 7 + [
     (colours.YELLOW, colours.BLACK),

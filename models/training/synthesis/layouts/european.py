@@ -1,10 +1,10 @@
 """The long plates of Europe and India, and their two-row forms."""
 
-from models.training.synthesis import colours
-from models.training.synthesis.layouts.order import Layout, Order
-from models.training.synthesis.ornaments import country_band, mark_gap
-from models.training.synthesis.typesetting import RowStyle
-from pipeline.geometry import Box
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.layouts.order import Layout, Order
+from platewatch.models.training.synthesis.ornaments import country_band, mark_gap
+from platewatch.models.training.synthesis.typesetting import RowStyle
+from platewatch.pipeline.geometry import Box
 
 _FAMILIES = {
     "de": ("german", "german", "german", "din"),

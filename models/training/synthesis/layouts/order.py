@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from random import Random
 
-from models.training.synthesis.blank import Blank
-from models.training.synthesis.colours import Colour
-from models.training.synthesis.typefaces import TypeCase, Typeface
-from models.training.synthesis.typesetting import RowStyle, press_row
-from pipeline.geometry import Box
+from platewatch.models.training.synthesis.blank import Blank
+from platewatch.models.training.synthesis.colours import Colour
+from platewatch.models.training.synthesis.typefaces import TypeCase, Typeface
+from platewatch.models.training.synthesis.typesetting import RowStyle, press_row
+from platewatch.pipeline.geometry import Box
 
 Layout = tuple[Blank, Colour]
 """A pressed plate, and the ink for it."""

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from models.training.synthesis import colours
-from models.training.synthesis.blank import Blank
-from models.training.synthesis.layouts.order import Layout, Order
-from models.training.synthesis.ornaments import gradient
-from models.training.synthesis.typesetting import RowStyle, press_row
-from pipeline.geometry import Box
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.blank import Blank
+from platewatch.models.training.synthesis.layouts.order import Layout, Order
+from platewatch.models.training.synthesis.ornaments import gradient
+from platewatch.models.training.synthesis.typesetting import RowStyle, press_row
+from platewatch.pipeline.geometry import Box
 
 _RARE_PAINTS = [
     (colours.YELLOW, colours.BLACK),

@@ -1,10 +1,10 @@
 """Plates of no country in particular, so that those of any country can be read."""
 
-from models.training.synthesis import colours
-from models.training.synthesis.layouts.order import Layout, Order
-from models.training.synthesis.ornaments import emblem, made_up_phrase, mark_gap
-from models.training.synthesis.typesetting import RowStyle
-from pipeline.geometry import Box
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.layouts.order import Layout, Order
+from platewatch.models.training.synthesis.ornaments import emblem, made_up_phrase, mark_gap
+from platewatch.models.training.synthesis.typesetting import RowStyle
+from platewatch.pipeline.geometry import Box
 
 
 def worldwide(order: Order) -> Layout:

@@ -9,16 +9,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.lists.entries import Entry, Match, PlateList
-from app.settings.cameras import CameraConfig
-from app.settings.storage import StorageSettings
-from app.storage.records import Gap
-from app.storage.schema import FORMAT_VERSION
-from app.storage.search.filter import PassFilter
-from app.storage.search.index import SPAN_PASSES
-from app.storage.sqlite import FILE_NAME
-from app.storage.store import Store
-from pipeline.video.passes import Direction
+from platewatch.app.lists.entries import Entry, Match, PlateList
+from platewatch.app.passes.records import Gap
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.database.connect import FORMAT_VERSION
+from platewatch.app.storage.database.sqlite import FILE_NAME
+from platewatch.app.storage.search.filter import PassFilter
+from platewatch.app.storage.search.index import SPAN_PASSES
+from platewatch.app.storage.store import Store
+from platewatch.pipeline.video.passes import Direction
 from tests.support.passes import PICTURES, left, record, seen
 
 FOLDER = Path(__file__).parent
@@ -75,7 +75,7 @@ def _fill(store):
     record(store, listed, left(listed, last_seen_s=noon_s + 4, direction=Direction.UP), misread)
     record(store, *(left(seen("FILLER")) for _ in range(SPAN_PASSES - 1)), seen("FILLER"))
     record(store, seen("PARKED", time_s=noon_s + 120))
-    store.housekeeper.tidy()
+    store.maintenance.tidy()
     store.passes.correct(misread.pass_.id, "京A12345", ())
     store.passes.delete_plate("FILLER")
 

@@ -4,10 +4,14 @@ from sklearn.datasets import make_circles
 from sklearn.kernel_approximation import Nystroem
 from sklearn.svm import LinearSVC
 
-from app.character_pictures import read_character_pictures
 from benchmarks.papers.characters import Split, as_table, engine_descriptor
-from models.training.classic.grid_search import grid_search
-from models.training.classic.machines import Kernel, against_the_rest, fit_pca
+from platewatch.app.stills.characters import read_character_pictures
+from platewatch.models.training.classic.machines import (
+    Kernel,
+    against_the_rest,
+    fit_pca,
+    grid_search,
+)
 
 
 @pytest.fixture

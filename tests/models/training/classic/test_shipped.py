@@ -5,11 +5,11 @@ from random import Random
 
 import cv2
 
-from models.training.classic import characters, shipped
-from pipeline.classic.engine import load_classic_engine
-from pipeline.formats.decoder import Decoder
-from pipeline.geometry import Box
-from pipeline.recognizer import Recognizer
+from platewatch.models.training.classic import characters, shipped
+from platewatch.pipeline.classic.engine import load_classic_engine
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.recognizer import Recognizer
 from tests.support.plates import artist, scene_with
 
 

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from models.loader import SHIPPED
-from models.training.neural.photos import load_photos, split_labels
-from pipeline.errors import PlatewatchError
-from pipeline.geometry import Box, rectify
-from pipeline.neural.inputs import READER_VIEW
+from platewatch.models.loader import SHIPPED
+from platewatch.models.training.neural.photos import load_photos, split_labels
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.geometry import Box, rectify
+from platewatch.pipeline.neural.inputs import READER_VIEW
 from tests.support.cli import json_lines, run_platewatch
 from tests.support.plates import plate_picture, scene_with
 from tests.support.tiers import need_module
@@ -55,7 +55,7 @@ def test_a_missing_picture_is_named(tmp_path):
 @pytest.mark.services
 def test_training_and_recognition_see_a_plate_alike():
     torch = need_module("torch")
-    from models.training.neural import views
+    from platewatch.models.training.neural import views
 
     scene, corners = scene_with(plate_picture("AB12CDE"), degrees=12)
     matrices = views.homographies(READER_VIEW, torch.tensor(corners[None], dtype=torch.float32))
@@ -67,10 +67,10 @@ def test_training_and_recognition_see_a_plate_alike():
 @pytest.mark.services
 def test_an_interrupted_training_goes_on_from_its_checkpoint(tmp_path, monkeypatch):
     need_module("torch")
-    from models.training.neural import loop
-    from models.training.neural.lessons import Finding
-    from models.training.neural.patches import patch_sample
-    from models.training.neural.studio import Studio
+    from platewatch.models.training.neural import loop
+    from platewatch.models.training.neural.lessons import Finding
+    from platewatch.models.training.neural.patches import patch_sample
+    from platewatch.models.training.neural.studio import Studio
     from tests.support.plates import artist
 
     def run(lesson):

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.training.synthesis.plates import PlateArtist
-from pipeline.errors import PlatewatchError
-from pipeline.geometry import Box
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.geometry import Box
 
 ARTIST = PlateArtist()
 

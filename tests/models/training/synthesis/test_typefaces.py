@@ -3,8 +3,8 @@ from random import Random
 import pytest
 from PIL import ImageFont
 
-from models.training.synthesis import typefaces
-from models.training.synthesis.typefaces import TypeCase, load_typefaces
+from platewatch.models.training.synthesis import typefaces
+from platewatch.models.training.synthesis.typefaces import TypeCase, load_typefaces
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import cv2
 import pytest
 
-from models.training.traffic import Scene, demo_scene, drive_by, still, write_clip
+from platewatch.models.training.traffic import Scene, demo_scene, drive_by, still, write_clip
 from tests.pipeline.video.camera import Camera, shipped_recognizer
 
 

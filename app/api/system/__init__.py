@@ -1,0 +1,1 @@
+"""The routes by which the service is watched and run."""

@@ -1,0 +1,146 @@
+"""Opens and reads videos with OpenCV, whose defaults hang, lag and print passwords."""
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.geometry import Image
+
+OPEN_TIMEOUT_S = 8
+READ_TIMEOUT_S = 5
+
+_FFMPEG_OPTIONS = {
+    "rtsp_flags": "prefer_tcp",
+    "allowed_media_types": "video",
+    "fpsprobesize": "0",  # the first frame comes half a second sooner
+    "http_proxy": "none",  # one in the environment would be sent the camera's password
+    "tls_verify": "0",  # cameras sign their own certificates
+}
+FIRST_FRAME_TIMEOUT_S = 15
+"""A stream starts only at a key frame, and "smart" codecs send those seldom."""
+MAX_BAD_PACKETS = 500
+MAX_PIXELS = 40_000_000
+ASSUMED_FPS = 25
+
+
+def open_url(url: str) -> cv2.VideoCapture | None:
+    threads = 1  # each further one holds a frame back
+    return _open_with_ffmpeg(url, OPEN_TIMEOUT_S, READ_TIMEOUT_S, threads)
+
+
+def open_file(path: str, threads: int) -> cv2.VideoCapture | None:
+    return _open_with_ffmpeg(path, 0, 0, threads)
+
+
+def open_webcam(index: int) -> cv2.VideoCapture | None:
+    _configure_libraries()
+    video = cv2.VideoCapture(index)
+    if not video.isOpened():
+        return None
+    video.set(cv2.CAP_PROP_FRAME_WIDTH, 1280)  # the default of 640x480 is too coarse for plates
+    video.set(cv2.CAP_PROP_FRAME_HEIGHT, 720)
+    return video
+
+
+def _open_with_ffmpeg(
+    location: str, open_timeout_s: int, read_timeout_s: int, threads: int
+) -> cv2.VideoCapture | None:
+    """Other back ends print the URL when they fail. A timeout of 0 is none."""
+    _configure_libraries()
+    parameters = [cv2.CAP_PROP_N_THREADS, threads]
+    parameters += cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, open_timeout_s * 1000
+    parameters += cv2.CAP_PROP_READ_TIMEOUT_MSEC, read_timeout_s * 1000
+    video = cv2.VideoCapture(location, cv2.CAP_FFMPEG, parameters)
+    return video if video.isOpened() else None
+
+
+def _configure_libraries() -> None:
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    wanted = {
+        "OPENCV_FFMPEG_LOGLEVEL": "-8",  # any other level prints passwords, and to stdout
+        "OPENCV_FFMPEG_IS_THREAD_SAFE": "1",  # or one dead camera holds up every other open
+        "OPENCV_FFMPEG_CAPTURE_OPTIONS": "|".join(map(";".join, _FFMPEG_OPTIONS.items())),
+    }
+    # Written only once: other threads may be reading the environment.
+    os.environ.update({name: v for name, v in wanted.items() if os.environ.get(name) != v})
+
+
+class VideoError(PlatewatchError):
+    """A camera or a video file could not be read. The message holds no secret."""
+
+
+@dataclass(frozen=True, slots=True)
+class VideoFormat:
+    codec: str
+    width: int
+    height: int
+    fps: float
+    pixel_aspect: float = 1
+
+
+class Capture:
+    """An open video. Iterating decodes each frame in turn, and gives its seconds from the start."""
+
+    def __init__(self, video: cv2.VideoCapture) -> None:
+        self._video = video
+        self.format = _format_of(video)
+        self.stated_frames = max(0, int(video.get(cv2.CAP_PROP_FRAME_COUNT)))
+        if self.format.width * self.format.height > MAX_PIXELS:
+            self.close()
+            raise VideoError(f"the picture has more than {MAX_PIXELS // 10**6} megapixels")
+
+    def __iter__(self) -> Iterator[float]:
+        position_s, last_stamp_ms = 0.0, None
+        while self._grab(is_first=last_stamp_ms is None):
+            stamp_ms = self._video.get(cv2.CAP_PROP_POS_MSEC)
+            if last_stamp_ms is not None:
+                step_s = (stamp_ms - last_stamp_ms) / 1000
+                position_s += step_s if step_s > 0 else 1 / self.format.fps
+            last_stamp_ms = stamp_ms
+            yield position_s
+
+    def picture(self) -> Image | None:
+        """The current frame as a new array. A frame that is never asked for is never converted."""
+        is_converted, image = self._video.retrieve()
+        return image if is_converted else None
+
+    def is_key_frame(self) -> bool:
+        return self._video.get(cv2.CAP_PROP_FRAME_TYPE) == ord("I")
+
+    def close(self) -> None:
+        self._video.release()
+
+    def _grab(self, is_first: bool) -> bool:
+        """A damaged packet fails just as the end does, so only a run of failures is the end."""
+        start_s, patience_s = time.monotonic(), self._patience_s(is_first)
+        for _ in range(MAX_BAD_PACKETS):
+            is_grabbed = self._video.grab()
+            # A read that timed out may claim success, with a stale frame.
+            if time.monotonic() - start_s >= patience_s:
+                raise VideoError(f"no picture for {patience_s} s")
+            if is_grabbed:
+                return True
+        return False
+
+    def _patience_s(self, is_first: bool) -> float:
+        return FIRST_FRAME_TIMEOUT_S if is_first else READ_TIMEOUT_S
+
+
+def _format_of(video: cv2.VideoCapture) -> VideoFormat:
+    tag = (int(video.get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little")
+    fps = video.get(cv2.CAP_PROP_FPS)
+    across, down = video.get(cv2.CAP_PROP_SAR_NUM), video.get(cv2.CAP_PROP_SAR_DEN)
+    aspect = across / down if across > 0 and down > 0 else 1
+    if video.get(cv2.CAP_PROP_ORIENTATION_META) in (90, 270):  # OpenCV turns the picture
+        aspect = 1 / aspect
+    return VideoFormat(
+        codec="".join(filter(str.isalnum, tag.decode("ascii", "ignore"))).lower() or "unknown",
+        width=int(video.get(cv2.CAP_PROP_FRAME_WIDTH)),
+        height=int(video.get(cv2.CAP_PROP_FRAME_HEIGHT)),
+        fps=fps if 0 < fps <= 1000 else ASSUMED_FPS,
+        pixel_aspect=aspect if 1 / 4 <= aspect <= 4 else 1,
+    )

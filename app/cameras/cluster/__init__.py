@@ -1,0 +1,1 @@
+"""Cameras as actors on a Ray cluster."""

@@ -1,1 +1,0 @@
-"""The formats of other plate readers, so that their clients work unchanged."""

@@ -1,0 +1,1 @@
+"""Single pictures: opening them, recognising them, and the JSON of their plates."""

@@ -1,0 +1,73 @@
+"""Builds the recognizer that the settings describe, and times its work."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from platewatch.app.errors import UsageError
+from platewatch.app.settings.recognition import RecognitionSettings
+from platewatch.app.stills.shapes import RecognitionShape
+from platewatch.pipeline.engines import load_engine
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.formats.catalogue import Formats
+from platewatch.pipeline.formats.decoder import Decoder
+from platewatch.pipeline.formats.pattern import FormatError
+from platewatch.pipeline.geometry import Image
+from platewatch.pipeline.plate import Plate
+from platewatch.pipeline.recognizer import Recognizer
+
+
+def build_recognizer(settings: RecognitionSettings) -> Recognizer:
+    """It works on its caller's thread alone, and any number of threads may share it."""
+    _hold_libraries_to_one_thread()
+    try:
+        engine = load_engine(settings.engine, settings.model_dir, settings.provider)
+    except PlatewatchError as error:
+        raise UsageError(str(error)) from error
+    return Recognizer(engine, Decoder(settings.regions, settings.formats), settings.min_confidence)
+
+
+def with_regions(recognizer: Recognizer, regions: Sequence[str], own: Formats) -> Recognizer:
+    """The same engine, with other regions if any are given."""
+    return replace(recognizer, decoder=Decoder(regions, own)) if regions else recognizer
+
+
+def with_known_regions(recognizer: Recognizer, codes: Iterable[str], own: Formats) -> Recognizer:
+    """For hints from outside: `us-ca` counts as `us`, and an unknown code changes nothing."""
+    countries = sorted({code.partition("-")[0].strip() for code in codes})
+    try:
+        return with_regions(recognizer, countries, own)
+    except FormatError:
+        return recognizer
+
+
+def _hold_libraries_to_one_thread() -> None:
+    """Parallelism comes from our own workers, so that `workers` is a true limit."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # for those not yet loaded
+    threadpool_limits(1)
+    cv2.setNumThreads(1)
+
+
+@dataclass(frozen=True, slots=True)
+class Recognition:
+    """What one picture held."""
+
+    source: str
+    width: int
+    height: int
+    plates: list[Plate]
+    processing_ms: float
+
+    def shape(self) -> RecognitionShape:
+        return RecognitionShape.of(self.source, self.plates, self.processing_ms)
+
+
+def recognize_timed(find: Callable[[Image], list[Plate]], image: Image, source: str) -> Recognition:
+    started = time.perf_counter()
+    plates = find(image)
+    elapsed_ms = 1000 * (time.perf_counter() - started)
+    return Recognition(source, image.shape[1], image.shape[0], plates, elapsed_ms)

@@ -1,0 +1,1 @@
+"""The tables, on SQLite or PostgreSQL, and their migrations."""

@@ -1,0 +1,113 @@
+"""Copies a whole store: to a backup, or to another database."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from sqlalchemy import Connection, Table, delete, func, select
+
+from platewatch.app.errors import UsageError
+from platewatch.app.storage.database import connect
+from platewatch.app.storage.database.base import Database, Scope
+from platewatch.app.storage.database.postgres import Postgres
+from platewatch.app.storage.database.sqlite import FILE_NAME, Sqlite
+from platewatch.app.storage.database.tables import camera_reports, counters, metadata, pictures
+from platewatch.app.storage.errors import StoreError
+
+BATCH_ROWS = 2000
+BATCH_PICTURES = 50
+STEPS_BETWEEN_PROGRESS = 20_000
+
+Progress = Callable[[int, int], None]
+"""Told how much is done, and how much there is in all."""
+
+
+def back_up(source: Database, folder: Path, progress: Progress) -> Path:
+    """Makes `folder` a data folder with the store as it is now, even while it is being written."""
+    path = folder / FILE_NAME
+    if path.exists():
+        raise StoreError(f"{path} already exists: give each backup its own folder")
+    connect.check_is_store(source)
+    with _appearing_whole(path) as partial:
+        if isinstance(source, Sqlite):
+            _copy_file(source, partial, progress)
+        else:
+            with closing(Sqlite(partial)) as target:
+                target.claim()
+                _copy_rows(source, target, progress)
+    return path
+
+
+def move(source: Sqlite, target: Database, progress: Progress) -> dict[str, int]:
+    """No service may run on either: one would add passes, the other announce old ones as new."""
+    if not isinstance(target, Postgres):
+        raise UsageError("say where to, with --database postgresql://USER:PASSWORD@HOST/NAME")
+    connect.check_is_store(source)
+    source.claim()
+    connect.upgrade(source)
+    if target.has_listeners():
+        raise StoreError(f"{target.name} is in use by a running platewatch: stop that first")
+    sizes = _copy_rows(source, target, progress)
+    with target.read() as connection:  # or the first searches are planned for empty tables
+        connection.exec_driver_sql(f"ANALYZE {', '.join(sizes)}")
+    return sizes
+
+
+def _copy_rows(source: Database, target: Database, progress: Progress) -> dict[str, int]:
+    """Into an empty store, all or nothing. Returns the number of rows of each table."""
+    connect.check_is_current(source)
+    connect.upgrade(target)
+    with source.snapshot() as reading, target.write(Scope.PASSES) as writing:
+        _clear_unused(target, writing)
+        sizes = {table.name: _size(reading, table) for table in metadata.sorted_tables}
+        done = 0
+        for table in metadata.sorted_tables:
+            batch = BATCH_PICTURES if table is pictures else BATCH_ROWS
+            query = select(table).execution_options(yield_per=batch)
+            for rows in reading.execute(query).partitions():
+                target.load(writing, table, rows)
+                done += len(rows)
+                progress(done, sum(sizes.values()))
+    return sizes
+
+
+def _clear_unused(target: Database, connection: Connection) -> None:
+    connection.execute(delete(camera_reports))
+    others = [table for table in metadata.sorted_tables if table is not counters]
+    counted = connection.scalar(select(func.max(counters.c.value)))
+    if counted or any(_size(connection, table) for table in others):
+        raise StoreError(f"{target.name} already holds a store: name an empty database")
+    connection.execute(delete(counters))
+
+
+def _size(connection: Connection, table: Table) -> int:
+    return connection.execute(select(func.count()).select_from(table)).scalar_one()
+
+
+def _copy_file(source: Sqlite, path: Path, progress: Progress) -> None:
+    """Unlike a copy of the pages, this takes along nothing that was deleted."""
+    path.touch(mode=0o600)
+    total_bytes = source.path.stat().st_size
+    with source.read() as connection:
+        driver: Any = connection.connection.driver_connection
+        driver.set_progress_handler(
+            lambda: progress(path.stat().st_size, total_bytes), STEPS_BETWEEN_PROGRESS
+        )
+        driver.execute("VACUUM INTO ?", [str(path.absolute())])
+
+
+@contextmanager
+def _appearing_whole(path: Path) -> Iterator[Path]:
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix="unfinished-", dir=path.parent) as scratch:
+            partial = Path(scratch, path.name)
+            yield partial
+            partial.rename(path)
+    except OSError as error:
+        raise StoreError(f"{path.parent}: {error.strerror}") from None
+    except sqlite3.Error as error:
+        raise StoreError(f"{path}: {error}") from None

@@ -1,0 +1,4 @@
+from platewatch.app.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -15,7 +15,7 @@ from platewatch.pipeline.classic.deskew import (
     upright_strip,
 )
 from platewatch.pipeline.classic.layouts import best_divisions, divide
-from platewatch.pipeline.classic.reader import refitted_strip
+from platewatch.pipeline.classic.refit import refitted_strip
 from platewatch.pipeline.classic.segmentation import SeamCutter, cut_pieces, ink_of
 from platewatch.pipeline.geometry import Box
 from tests.support.plates import artist, plate_picture, scene_with

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from uuid import UUID
 
 import cv2
 
@@ -34,7 +35,17 @@ class PassMessage:
     """Always there on `seen`. Later, None means that the earlier ones stand."""
 
 
-Send = Callable[[PassMessage], None]
+@dataclass(frozen=True, slots=True)
+class ClipMessage:
+    """It follows its pass's `seen`, and replaces any earlier clip of that pass."""
+
+    pass_id: UUID
+    mp4: bytes = field(repr=False)
+
+
+Message = PassMessage | ClipMessage
+
+Send = Callable[[Message], None]
 """Takes each camera's messages in order, from any thread. It must not block for long."""
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -11,11 +11,12 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from platewatch.app.cameras.capture.files import FileCapture
 from platewatch.app.cameras.capture.video import VideoError
 from platewatch.app.cameras.messages import encode_pictures
+from platewatch.app.passes.shapes import TrackedShape
 from platewatch.app.stills.batch import map_in_order
-from platewatch.app.stills.shapes import PlateShape, plate_shape
+from platewatch.app.stills.shapes import plate_shape
 from platewatch.pipeline.errors import PlatewatchError
 from platewatch.pipeline.recognizer import Recognizer
-from platewatch.pipeline.video.passes import Direction, EventType, Pass, PassEvent, Pictures
+from platewatch.pipeline.video.passes import EventType, Pass, PassEvent, Pictures
 from platewatch.pipeline.video.view import View
 from platewatch.pipeline.video.watcher import Watcher
 
@@ -64,14 +65,10 @@ def _watch(
                 progress(min(1, time_s / capture.duration_s) if capture.duration_s else 0)
 
 
-class ScannedPass(PlateShape, frozen=True):
-    id: UUID
+class ScannedPass(TrackedShape, frozen=True):
     source: str
     start_s: float
     end_s: float
-    reads: int
-    direction: Direction | None
-    zones: tuple[str, ...]
     lists: tuple[()] = ()
     plate_image: Path | None
     frame_image: Path | None
@@ -119,18 +116,14 @@ class Scanner:
         self.progress(path, share)
 
     def _row(self, path: Path, pass_: Pass, pictures: Pictures) -> ScannedPass:
-        shape = plate_shape(pass_.plate)
-        same_each_run = uuid5(NAMESPACE_URL, f"{path} {pass_.first_seen_s} {shape.corners}")
-        plate_image, frame_image = self._save(f"{shape.text}-{same_each_run}", pictures)
+        corners = plate_shape(pass_.plate).corners
+        same_each_run = uuid5(NAMESPACE_URL, f"{path} {pass_.first_seen_s} {corners}")
+        plate_image, frame_image = self._save(f"{pass_.plate.text}-{same_each_run}", pictures)
         return ScannedPass(
-            **dict(shape),
-            id=same_each_run,
+            **ScannedPass.fields_of(replace(pass_, id=same_each_run)),
             source=str(path),
             start_s=round(pass_.first_seen_s, 3),
             end_s=round(pass_.last_seen_s, 3),
-            reads=pass_.reads,
-            direction=pass_.direction,
-            zones=pass_.zones,
             plate_image=plate_image,
             frame_image=frame_image,
         )

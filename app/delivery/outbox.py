@@ -42,8 +42,8 @@ class Outbox:
         if not self._page:
             self._page.extend(self._follower.next(timeout_s))
         while self._page:
-            if isinstance(event := self._page[0], Event):
-                parcel = Parcel(event, partial(self._store.passes.picture, event.pass_.id))
+            if isinstance(event := self._page[0], Event) and event.pass_:
+                parcel = Parcel(event, partial(self._store.passes.media, event.pass_.id))
                 if not self._was_deleted(parcel):
                     return parcel
             self.pop()

@@ -53,3 +53,4 @@ class Match:
     plate: str
     label: str
     exact: bool
+    list_id: str = ""

@@ -1,14 +1,18 @@
 """Which cameras there are: those of the command line, the settings file and the database."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from uuid import UUID, uuid5
+from operator import attrgetter
+from uuid import UUID, uuid4, uuid5
 
 from platewatch.app.errors import UsageError
+from platewatch.app.passes.records import Facet
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.settings.root import Settings
-from platewatch.app.storage.errors import NameTakenError
+from platewatch.app.storage.errors import NameTakenError, StoreFullError
+from platewatch.app.storage.names import Named
 from platewatch.app.storage.store import Store
 from platewatch.pipeline.errors import PlatewatchError
 from platewatch.pipeline.formats.catalogue import select_formats
@@ -36,6 +40,14 @@ class Camera:
     origin: Origin
     config: CameraConfig
 
+    @property
+    def zones(self) -> list[Named]:
+        """One that was given no id has one that follows from its name."""
+        return [
+            Named(str(zone.id or uuid5(ID_SPACE, f"{self.id} {zone.name}")), zone.name, self.id)
+            for zone in self.config.zones
+        ]
+
 
 class CameraRegistry:
     def __init__(self, settings: Settings, store: Store, given: Sequence[CameraConfig]) -> None:
@@ -48,6 +60,8 @@ class CameraRegistry:
         ]
         for camera in self._fixed:
             self._check_regions(camera.config)
+        with suppress(StoreFullError):  # the supervisor tries again
+            self.note_names()
 
     def own(self) -> list[Camera]:
         """Those that this process is able to run."""
@@ -64,6 +78,11 @@ class CameraRegistry:
                 cameras[id] = Camera(id, Origin.ELSEWHERE, CameraConfig(**report["config"]))
         return list(cameras.values())
 
+    def note_names(self) -> None:
+        cameras, names = self.all(), self._store.names
+        names.note(Facet.CAMERA, (Named(camera.id, camera.config.name) for camera in cameras))
+        names.note(Facet.ZONE, (zone for camera in cameras for zone in camera.zones))
+
     def get(self, id: str) -> Camera | None:
         return next((camera for camera in self.all() if camera.id == id), None)
 
@@ -77,6 +96,7 @@ class CameraRegistry:
         """A command line can't hold zones, so its cameras take theirs from the database."""
         if not (camera := self.get(id)):
             return None
+        config = _with_zone_ids(config, camera)
         if camera.origin == Origin.COMMAND_LINE:
             self._check_regions(config)
             self._store.cameras.set_view(id, config.model_dump(mode="json", include=VIEW_FIELDS))
@@ -96,7 +116,7 @@ class CameraRegistry:
 
     def check_stored(self, config: CameraConfig) -> None:
         self._check_regions(config)
-        if any(camera.config.name == config.name for camera in self._fixed):
+        if any(camera.config.name.casefold() == config.name.casefold() for camera in self._fixed):
             where = "in the settings or on the command line"
             raise NameTakenError(f"there is already a camera named {config.name!r} {where}")
 
@@ -110,6 +130,21 @@ class CameraRegistry:
 def _named(origin: Origin, config: CameraConfig) -> Camera:
     """Its id follows from its name, and so is the same after a restart and in every process."""
     return Camera(str(uuid5(ID_SPACE, config.name)), origin, config)
+
+
+def _with_zone_ids(config: CameraConfig, old: Camera) -> CameraConfig:
+    """A zone that comes with no id is the old one of its name, or else of its outline."""
+    old_zones = zip((UUID(named.id) for named in old.zones), old.config.zones, strict=True)
+    unclaimed = {id: was for id, was in old_zones if all(id != zone.id for zone in config.zones)}
+    zones = list(config.zones)
+    for trait in (attrgetter("name"), attrgetter("polygon")):
+        for place, zone in enumerate(zones):
+            alike = (id for id, was in unclaimed.items() if trait(was) == trait(zone))
+            if not zone.id and (id := next(alike, None)):
+                zones[place] = zone.model_copy(update={"id": id})
+                del unclaimed[id]
+    named = tuple(zone.model_copy(update={"id": zone.id or uuid4()}) for zone in zones)
+    return config.model_copy(update={"zones": named})
 
 
 def _with_view(camera: Camera, view: dict[str, object] | None) -> Camera:

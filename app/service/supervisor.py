@@ -57,7 +57,7 @@ class Supervisor:
     def __init__(
         self, registry: CameraRegistry, fleet: Fleet, store: Store, recorder: Recorder
     ) -> None:
-        self._roster = registry
+        self._registry = registry
         self._fleet = fleet
         self._store = store
         self._recorder = recorder
@@ -70,7 +70,7 @@ class Supervisor:
         self._thread = threading.Thread(target=self._run, name="supervisor", daemon=True)
 
     def start(self) -> None:
-        self._roster.on_change = self.sync
+        self._registry.on_change = self.sync
         self.sync()
         if not self._store.database.is_shared:
             self._end_passes_with_no_camera(set(self._running), math.inf)
@@ -100,7 +100,7 @@ class Supervisor:
                 logger.exception("Could not start or stop a camera")
 
     def _sync(self) -> None:
-        cameras = {camera.id: camera for camera in self._roster.own()}
+        cameras = {camera.id: camera for camera in self._registry.own()}
         for id in self._running.keys() - cameras.keys():
             self._give_up(id)
         idle = {id: status for id, camera in cameras.items() if (status := self._keep(camera))}
@@ -108,12 +108,13 @@ class Supervisor:
             self._end_passes_with_no_camera(set(cameras), time.time() - RESTART_S)
             idle |= exchange_reports(self._store, self._running, self._fleet.statuses(), set(idle))
         self._not_here = idle
+        self._registry.note_names()
 
     def _keep(self, camera: Camera) -> CameraStatus | None:
         """Run the camera as it is now set up, or else say how it stands."""
         try:
             if camera.origin == Origin.STORED:
-                self._roster.check_stored(camera.config)
+                self._registry.check_stored(camera.config)
             if self._hold(camera.id):
                 self._start_if_changed(camera)
                 return None

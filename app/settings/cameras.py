@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from os.path import exists
 from typing import Annotated, Any, Self
+from uuid import UUID
 
 from pydantic import (
     AfterValidator,
@@ -63,6 +64,7 @@ Polygon = Annotated[
 
 
 class ZoneConfig(Section):
+    id: UUID | None = Field(default=None, description="Stays the same when the zone is renamed.")
     name: Name = Field(description="Reported in the `zones` of a pass that enters it.")
     polygon: Polygon = Field(description="`[x, y]` points, from 0 to 1 across and down.")
 
@@ -121,9 +123,9 @@ class CameraSettings(Section):
 
     @model_validator(mode="after")
     def _check_names_differ(self) -> Self:
-        for name, uses in Counter(camera.name for camera in self.cameras).items():
+        for name, uses in Counter(camera.name.casefold() for camera in self.cameras).items():
             if uses > 1:
-                raise ValueError(f"two cameras are named {name!r}")
+                raise ValueError(f"two cameras are named {name!r}, letter case aside")
         return self
 
 
@@ -132,21 +134,21 @@ def cameras_from_arguments(
 ) -> list[CameraConfig]:
     """From the command line's `SOURCE` or `NAME=SOURCE`, with names that are not yet `taken`."""
     cameras: list[CameraConfig] = []
-    names = set(taken)
+    names = set(map(str.casefold, taken))
     for number, argument in enumerate(arguments, start=1):
         try:
             cameras.append(_camera_from_argument(argument, names))
         except ValueError as error:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             raise UsageError(f"source {number}: {cause}") from None
-        names.add(cameras[-1].name)
+        names.add(cameras[-1].name.casefold())
     return cameras
 
 
 def _camera_from_argument(argument: str, taken: set[str]) -> CameraConfig:
     is_named = _NAME_PREFIX.match(argument) and not exists(argument)  # noqa: PTH110 (never raises)
     name, text = argument.split("=", 1) if is_named else (None, argument)
-    if name in taken:
+    if name and name.casefold() in taken:
         raise ValueError(f"two cameras are named {name!r}")
     source = parse_source(text)
     return CameraConfig(name=name or _free_name(source, taken), source=source)
@@ -155,4 +157,4 @@ def _camera_from_argument(argument: str, taken: set[str]) -> CameraConfig:
 def _free_name(source: Source, taken: set[str]) -> str:
     stem = default_name(source)[: MAX_NAME_LENGTH - 10] or "camera"
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    return next(name for name in names if name not in taken)
+    return next(name for name in names if name.casefold() not in taken)

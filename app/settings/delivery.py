@@ -19,7 +19,6 @@ from pydantic import (
 
 from platewatch.app.settings.section import AnyCase, Section, Several, UserPath
 
-GATE_MAX_AGE_S = 30
 LEAST_KEY_BYTES = 16
 
 BrokerUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["mqtt", "mqtts"], host_required=True)]

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from platewatch.pipeline.geometry import Box
 from platewatch.pipeline.plate import Candidate, Plate
+from platewatch.pipeline.vehicle import Vehicle
 
 CONFIDENCE_DIGITS = 4
 
@@ -38,6 +39,7 @@ class CandidateShape(BaseModel, frozen=True):
 
 
 class PlateShape(CandidateShape, frozen=True):
+    display_text: str = Field(description="With a space at each gap.", examples=["A 123 BC 77"])
     region: str | None = Field(description="Whose format the text fits.", examples=["ru"])
     box: BoxShape
     corners: list[tuple[int, int]] = Field(
@@ -45,6 +47,10 @@ class PlateShape(CandidateShape, frozen=True):
         examples=[[[310, 404], [438, 402], [438, 428], [310, 430]]],
     )
     candidates: list[CandidateShape] = Field(description="Best first, starting with `text`.")
+    vehicle: Vehicle | None = Field(
+        description="Each part is null when unsure. A still has it only if it was asked for.",
+        examples=[{"color": "white", "type": "van", "view": "front"}],
+    )
 
 
 def plate_shape(plate: Plate) -> PlateShape:
@@ -52,7 +58,9 @@ def plate_shape(plate: Plate) -> PlateShape:
     return PlateShape(
         text=plate.text,
         confidence=candidates[0].confidence,
+        display_text=plate.display_text,
         region=plate.region,
+        vehicle=plate.vehicle,
         box=BoxShape.of(plate.box),
         corners=[(round(x), round(y)) for x, y in plate.corners.tolist()],
         candidates=candidates,

@@ -6,10 +6,9 @@ from uuid import uuid4
 from sqlalchemy import Connection, delete, insert, select, update
 
 from platewatch.app.settings.cameras import CameraConfig
-from platewatch.app.storage.database.base import Database, Scope
+from platewatch.app.storage.database.base import Database, Scope, Values
 from platewatch.app.storage.database.tables import camera_reports, camera_views, cameras
 from platewatch.app.storage.errors import NameTakenError
-from platewatch.app.storage.passes.rows import Values
 
 KEEP_REPORTS_S = 3600
 
@@ -72,5 +71,8 @@ class Cameras:
 
 
 def _check_name_is_free(connection: Connection, name: str, id: str) -> None:
-    if connection.scalar(select(cameras.c.id).filter_by(name=name)) not in (None, id):
-        raise NameTakenError(f"there is already a camera named {name!r}")
+    names = {row.id: row.name for row in connection.execute(select(*cameras.c["id", "name"]))}
+    if names.pop(id, None) == name:
+        return
+    if taken := [other for other in names.values() if other.casefold() == name.casefold()]:
+        raise NameTakenError(f"there is already a camera named {taken[0]!r}")

@@ -15,6 +15,14 @@ class StoreFullError(StoreError):
     """The database has no room to write."""
 
 
+class StoreDamagedError(StoreError):
+    """The database's files are corrupt, or gone."""
+
+
+class NoSuchNameError(PlatewatchError):
+    """Something to be stored refers to a camera, zone or list that is not there."""
+
+
 class NameTakenError(PlatewatchError):
     """Another list or camera has this name."""
 

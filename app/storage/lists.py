@@ -6,8 +6,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from sqlalchemy import (
+    JSON,
+    Boolean,
     Column,
     Connection,
+    ForeignKey,
+    Index,
     MetaData,
     Table,
     bindparam,
@@ -19,14 +23,41 @@ from sqlalchemy import (
 )
 
 from platewatch.app.lists.entries import Entry, ListedEntry, PlateList
-from platewatch.app.storage.database.base import AnyRow, Database, Scope
-from platewatch.app.storage.database.columns import from_microseconds, to_microseconds
-from platewatch.app.storage.database.tables import Counter, list_entries, lists
+from platewatch.app.storage.database.base import AnyRow, Database, Scope, Values
+from platewatch.app.storage.database.columns import (
+    AnyText,
+    Int64,
+    from_microseconds,
+    to_microseconds,
+)
+from platewatch.app.storage.database.tables import Counter, metadata
 from platewatch.app.storage.errors import NameTakenError, NoSuchListError
-from platewatch.app.storage.passes.rows import Values
 from platewatch.pipeline.alphabet import fold_twins, normalise
 
 BATCH_ENTRIES = 5000
+
+lists = Table(
+    "lists",
+    metadata,
+    Column("key", AnyText, primary_key=True),  # the name, whatever its case
+    Column("name", AnyText, nullable=False),
+    Column("near_matches", Boolean, nullable=False),
+)
+
+list_entries = Table(
+    "list_entries",
+    metadata,
+    Column("id", Int64, primary_key=True, autoincrement=False),
+    Column("list_key", ForeignKey(lists.c.key, ondelete="CASCADE"), nullable=False),
+    Column("key", AnyText, nullable=False, index=True),
+    Column("plate", AnyText, nullable=False),
+    Column("label", AnyText, nullable=False),
+    Column("label_key", AnyText, nullable=False),  # SQLite ignores the case of ASCII alone
+    Column("valid_from_us", Int64),
+    Column("valid_until_us", Int64),
+    Column("cameras", JSON(none_as_null=True)),
+    Index(None, "list_key", "id"),
+)
 
 _STAGED = Table(
     "staged_entries",

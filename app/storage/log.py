@@ -1,26 +1,26 @@
-"""The event log. `seq` counts from 1 with no holes, so a missing number was deleted."""
+"""The event log. `seq` only rises, and a reader is told of every number that is missing."""
 
 import threading
+import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from uuid import UUID
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from platewatch.app.passes.records import Event, Gap
-from platewatch.app.storage.database.base import Database, Scope
-from platewatch.app.storage.database.columns import from_microseconds, to_microseconds
+from platewatch.app.storage.database.base import Database, Scope, announce
 from platewatch.app.storage.database.tables import Counter, bookmarks, events, passes
-from platewatch.app.storage.passes.rows import Values, stored_pass
-from platewatch.pipeline.video.passes import EventType
+from platewatch.app.storage.errors import StoreError
+from platewatch.app.storage.passes.rows import event_details, stored_event
 
 PAGE_SIZE = 500
 
+_NUMBERS = passes.c["id", "number"]
 _EVENTS = (
-    select(events, *passes.c["id", "camera", "first_seen_us", "picture_bytes"])
-    .add_columns((events.c.type == EventType.SEEN.value).label("is_open"))
-    .join_from(events, passes)
+    select(*events.c["seq", "details"], *passes.c["picture_bytes", "clip_bytes"])
+    .outerjoin_from(events, passes)
     .where(events.c.seq > bindparam("after"), events.c.seq <= bindparam("newest"))
     .order_by(events.c.seq)
     .limit(bindparam("limit"))
@@ -29,22 +29,39 @@ MAX_UNSTORED_EVENTS = 1000
 """A follower that is further behind than this misses the oldest."""
 
 
-def append(connection: Connection, entries: Sequence[tuple[EventType, Values]]) -> None:
-    """The one place that assigns `seq`. Each entry has its pass's row as it is to be told."""
-    now_us = to_microseconds(datetime.now(UTC))
-    seqs = Counter.EVENTS.take(connection, len(entries))
+def append(
+    connection: Connection, new: Sequence[Event], numbers: Mapping[UUID, int] | None = None
+) -> None:
+    """The one place that assigns `seq`, in a write of `Scope.PASSES`.
+
+    `numbers` saves looking up those of the events' passes. One whose pass is gone is left out.
+    """
+    if numbers is None:
+        theirs = passes.c.id.in_([event.pass_.id for event in new if event.pass_])
+        numbers = {r.id: r.number for r in connection.execute(select(*_NUMBERS).where(theirs))}
+    new = [event for event in new if not event.pass_ or event.pass_.id in numbers]
+    now_us = time.time_ns() // 1000
     rows = [
-        {"seq": seq, "type": type.value, "stored_at_us": now_us, "pass_number": row["number"]}
-        | {"last_seen_us": row["last_seen_us"], "details": row["details"]}
-        for seq, (type, row) in zip(seqs, entries, strict=True)
+        {
+            "seq": seq,
+            "pass_number": event.pass_ and numbers[event.pass_.id],
+            "stored_at_us": now_us,
+            "details": event_details(event),
+        }
+        for seq, event in zip(Counter.EVENTS.take(connection, len(new)), new, strict=True)
     ]
     if rows:
         connection.execute(insert(events), rows)
+        announce(connection)
 
 
 class EventLog:
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    def append(self, *new: Event) -> None:
+        with self._database.write(Scope.PASSES) as connection:
+            append(connection, new)
 
     def newest_seq(self) -> int:
         """0 before the first event. Deleting never lowers it."""
@@ -57,10 +74,7 @@ class EventLog:
             newest = Counter.EVENTS.read(connection)
             bounds = {"after": after, "newest": newest, "limit": limit}
             rows = connection.execute(_EVENTS, bounds).all() if after < newest else []
-        found = [
-            Event(r.seq, EventType(r.type), stored_pass(r), from_microseconds(r.stored_at_us))
-            for r in rows
-        ]
+        found = [stored_event(row) for row in rows]
         last = rows[-1].seq if len(rows) == limit else newest
         return list(_with_gaps(found, max(after, 0), last))
 
@@ -89,6 +103,8 @@ def _with_gaps(found: Sequence[Event], after: int, last: int) -> Iterator[Event 
 
 
 class Feed:
+    """Wakes the log's followers as it grows, and carries the events that found no room in it."""
+
     def __init__(self, log: EventLog) -> None:
         self._log = log
         self._changed = threading.Condition()
@@ -140,7 +156,13 @@ class Follower:
         wakings = self._feed._wait(self._caught_up_at, timeout_s)
         unstored, count = self._feed._unstored_after(self._unstored_count)
         self._caught_up_at = None
-        if stored := self._log.read(self.seq):
+        try:
+            stored = self._log.read(self.seq)
+        except StoreError:
+            if not unstored:
+                raise
+            stored = []  # the gate must not wait for a database that is broken
+        if stored:
             self.seq = stored[-1].seq or self.seq
             return stored
         self._unstored_count, self._caught_up_at = count, wakings

@@ -41,11 +41,16 @@ def fill(settings: StorageSettings, count: int) -> None:
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql("PRAGMA cache_size = -1000000")
             numbered = zip(Counter.PASSES.take(connection, len(batch)), batch, strict=True)
-            rows = [pass_values(p) | {"number": n, "picture_bytes": 0} for n, p in numbered]
+            rows = [_row(number, pass_) for number, pass_ in numbered]
             connection.execute(insert(passes), rows)
             while index.is_behind(connection):
                 index.add_span(connection)
     database.close()
+
+
+def _row(number: int, pass_: StoredPass) -> dict[str, object]:
+    row = pass_values(pass_) | {"number": number, "picture_bytes": 0, "clip_bytes": 0}
+    return row | {"age_from_us": row["last_seen_us"]}
 
 
 def random_text(rng: random.Random) -> str:
@@ -68,7 +73,7 @@ def _passes(count: int) -> Iterator[StoredPass]:
         seen = datetime.fromtimestamp(start_s + number * SECONDS_APART - rng.uniform(0, 60), UTC)
         plate = Plate(_CORNERS, (Candidate(text, 0.9995 - 0.5 * rng.random() ** 8, "gb"),))
         id = UUID(int=rng.getrandbits(128), version=4)
-        yield StoredPass(id, camera, camera, plate, seen, seen, reads=12, lists=lists)
+        yield StoredPass(id, camera, camera, plate, seen, seen, reads=12, lists_as_read=lists)
 
 
 def _vehicle(rng: random.Random) -> tuple[str, tuple[Match, ...]]:

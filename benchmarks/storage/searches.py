@@ -16,9 +16,9 @@ import numpy as np
 import psutil
 
 from benchmarks.storage import history
+from platewatch.app.passes.filter import PassFilter
 from platewatch.app.settings.storage import StorageSettings
 from platewatch.app.storage.database.tables import Counter
-from platewatch.app.storage.search.filter import PassFilter
 from platewatch.app.storage.store import Store
 from tests.support.server import ServeProcess, serve_process
 

@@ -15,6 +15,8 @@ from pydantic import BaseModel, Field
 from platewatch.app.api.dependencies import ServiceDep, StoreDep
 from platewatch.app.api.errors import found, refusals
 from platewatch.app.lists.fields import plate_of
+from platewatch.app.passes.filter import PassFilter
+from platewatch.app.passes.records import MediaKind, Review
 from platewatch.app.passes.shapes import PassShape
 from platewatch.app.storage.passes.table import Passes
 from platewatch.pipeline.labels import LABELS_FILE, LabelledPlate
@@ -42,8 +44,8 @@ def zipped_corrections(passes: Passes) -> Iterator[bytes]:
     """Holds one picture at a time. A pass whose picture is gone is left out."""
     pipe, lines = _Pipe(), []
     with ZipFile(pipe, "w", ZIP_DEFLATED, compresslevel=0) as archive:
-        for pass_ in passes.corrected():
-            if jpeg := passes.picture(pass_.id, "frame"):
+        for pass_ in passes.stream(PassFilter(reviews=(Review.CORRECTED, Review.CONFIRMED))):
+            if jpeg := passes.media(pass_.id, MediaKind.FRAME):
                 name = f"images/{pass_.id}.jpg"
                 archive.writestr(name, jpeg)
                 lines.append(_label_line(name, pass_.plate))
@@ -65,8 +67,8 @@ class Correction(BaseModel, frozen=True, extra="forbid"):
 def correct_pass(id: UUID, correction: Correction, service: ServiceDep) -> PassShape:
     """Correct a pass's text, which is then matched against the lists again.
 
-    The text as read stays in `original_text`, and sending it undoes the correction. No event is
-    made, so a correction opens no gate.
+    The text as read stays in `original_text`, and sending it undoes the correction. Its event,
+    `corrected`, goes only to those who ask for it, so a correction opens no gate.
     """
     text, passes = plate_of(correction.text), service.store.passes
     pass_ = found(passes.get(id), "pass")

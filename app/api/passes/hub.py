@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import Counter, deque
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from platewatch.app.passes.records import Event, Gap
@@ -54,6 +54,8 @@ class Hub:
         self.events: Counter[tuple[str, str]] = Counter()
         """By camera and type."""
         self.replays = asyncio.Semaphore(2)  # so that a crowd of them leaves time for live events
+        self.directory = store.names.directory()
+        self._names = store.names
         self._feed = store.feed
         self._follower = store.feed.follow()
         self._seq = self._follower.seq
@@ -88,12 +90,15 @@ class Hub:
                 await asyncio.sleep(WAIT_S)
 
     def _next(self) -> list[Notice]:
-        return [Notice(i, as_json(i, replayed=is_stale(i))) for i in self._follower.next(WAIT_S)]
+        items = self._follower.next(WAIT_S)
+        with suppress(StoreError):  # events that could not be stored go by the last names known
+            self.directory = self._names.directory()
+        return [Notice(item, as_json(item, replayed=is_stale(item))) for item in items]
 
     def _fan_out(self, notices: list[Notice]) -> None:
         for notice in notices:
             self._seq = notice.item.seq or self._seq
-            if isinstance(event := notice.item, Event):
+            if isinstance(event := notice.item, Event) and event.pass_:
                 self.events[event.pass_.camera, event.type] += 1
         for inbox in list(self._inboxes) if notices else []:
             inbox.notices.extend(notices)

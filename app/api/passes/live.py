@@ -4,17 +4,20 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, WebSocket, WebSocketDisconnect, status
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from platewatch.app.api.dependencies import ServiceDep
 from platewatch.app.api.passes.hub import Hub, Inbox, as_json, is_stale
+from platewatch.app.api.passes.search import singular
+from platewatch.app.passes.filter import EventFilter
 from platewatch.app.passes.records import Event, Gap
 from platewatch.app.passes.shapes import GapShape
 from platewatch.app.storage.errors import StoreError
 from platewatch.app.storage.log import EventLog
+from platewatch.app.storage.names import Directory
 
 REPLAY_PAGE_SIZE = 200
 STALL_S = 60
@@ -22,40 +25,23 @@ STALL_S = 60
 router = APIRouter()
 
 
-class Wishes(BaseModel, frozen=True):
-    """The query parameters. Each filter may be repeated."""
-
-    after: int | None = Field(default=None, ge=0)
-    camera: frozenset[str] = frozenset()
-    type: frozenset[Literal["seen", "left"]] = frozenset()
-    list: frozenset[str] = frozenset()
-
-    def admit(self, item: Event | Gap) -> bool:
-        if isinstance(item, Gap):
-            return True
-        return (
-            (not self.type or item.type.value in self.type)
-            and (not self.camera or item.pass_.camera in self.camera)
-            and (not self.list or self._is_listed(item))
-        )
-
-    def _is_listed(self, event: Event) -> bool:
-        matched = {match.list.casefold() for match in event.pass_.lists}
-        return any(name.casefold() in matched for name in self.list)
+class LiveQuery(EventFilter, frozen=True, alias_generator=singular):
+    after: int | None = Field(default=None, ge=0, description="First replay all later events.")
 
 
 class Subscription:
     """It has its place from the moment that it is made, and must be closed."""
 
     def __init__(
-        self, hub: Hub, log: EventLog, wishes: Wishes, send: Callable[[str], Awaitable[None]]
+        self, hub: Hub, log: EventLog, query: LiveQuery, send: Callable[[str], Awaitable[None]]
     ) -> None:
         self._hub = hub
         self._log = log
-        self._wishes = wishes
+        self._query = self._filter = query
+        self._directory: Directory | None = None
         self._send = send
         self._inbox: Inbox = hub.join()
-        self._seq = self._inbox.starts_after if wishes.after is None else wishes.after
+        self._seq = self._inbox.starts_after if query.after is None else query.after
         hub.subscribers += 1
 
     def close(self) -> None:
@@ -68,6 +54,12 @@ class Subscription:
             await self._replay(self._inbox.starts_after)
             await self._relay()
             self._inbox = self._hub.join()
+
+    def _admits(self, item: Event | Gap) -> bool:
+        if self._directory is not self._hub.directory:
+            self._directory = self._hub.directory
+            self._filter = self._directory.widened(self._query)
+        return isinstance(item, Gap) or self._filter.admits_event(item)
 
     async def _check_place(self) -> None:
         """Ahead of the hub may only mean that another process was quicker. Ahead of the log not."""
@@ -91,7 +83,7 @@ class Subscription:
         page = self._log.read(self._seq, REPLAY_PAGE_SIZE)
         missed = [item for item in page if _first_seq(item) <= last_seq]
         self._seq = (missed[-1].seq if missed else None) or last_seq
-        return [as_json(item, replayed=True) for item in missed if self._wishes.admit(item)]
+        return [as_json(item, replayed=True) for item in missed if self._admits(item)]
 
     async def _relay(self) -> None:
         """Returns if the inbox overflows."""
@@ -104,7 +96,7 @@ class Subscription:
                 if (seq := notice.item.seq) is not None and seq <= self._seq:
                     continue
                 self._seq = seq or self._seq
-                if self._wishes.admit(item := notice.item):
+                if self._admits(item := notice.item):
                     await self._send(
                         as_json(item, replayed=True) if is_stale(item) else notice.json
                     )
@@ -115,11 +107,13 @@ def _first_seq(item: Event | Gap) -> int:
 
 
 @router.websocket("/v1/plates/live")
-async def live(socket: WebSocket, service: ServiceDep, wishes: Annotated[Wishes, Query()]) -> None:
+async def live(
+    socket: WebSocket, service: ServiceDep, query: Annotated[LiveQuery, Query()]
+) -> None:
     hub: Hub = socket.app.state.hub
     if hub.subscribers >= (limit := service.settings.max_subscribers):
         raise HTTPException(429, f"there are {limit} subscribers already: see max_subscribers")
-    with closing(Subscription(hub, service.store.log, wishes, partial(_send, socket))) as stream:
+    with closing(Subscription(hub, service.store.log, query, partial(_send, socket))) as stream:
         await socket.accept()
         try:
             async with asyncio.TaskGroup() as tasks:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from threading import Condition
 
 from platewatch.app.cameras.fleet import LocalFleet
-from platewatch.app.cameras.messages import CameraStatus, LivePicture, PassMessage, RejectedPlate
+from platewatch.app.cameras.messages import CameraStatus, LivePicture, Message, RejectedPlate
 from platewatch.app.cameras.pool import RecognitionPool
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.settings.recognition import RecognitionSettings
@@ -14,7 +14,7 @@ from platewatch.pipeline.video.passes import Pass
 
 MAX_MESSAGES = 500
 
-Numbered = tuple[int, PassMessage]
+Numbered = tuple[int, Message]
 POLL_S = 0.5
 
 
@@ -26,7 +26,7 @@ class UnacknowledgedMessages:
         self._last_number = last_number
         self._filled = Condition()
 
-    def put(self, message: PassMessage) -> None:
+    def put(self, message: Message) -> None:
         with self._filled:
             self._last_number += 1
             self._messages.append((self._last_number, message))

@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import Any
 
@@ -16,6 +17,9 @@ from platewatch.app.storage.errors import StoreError, StoreUnavailableError
 PAGE_ROWS = 1000
 
 AnyRow = Row[*tuple[Any, ...]]
+Values = dict[str, Any]
+
+_HAS_NEWS = "has_news"
 
 
 class Scope(IntEnum):
@@ -25,6 +29,9 @@ class Scope(IntEnum):
     LISTS = 2
     CAMERAS = 3
     BOOKMARKS = 4
+    RULES = 5
+    ACCOUNTS = 6
+    AUDIT = 7
 
 
 class Room(StrEnum):
@@ -33,8 +40,20 @@ class Room(StrEnum):
     NONE = "none"
 
 
+@dataclass(frozen=True, slots=True)
+class Usage:
+    used_bytes: int
+    spare_bytes: int | None
+    """What it may still take before pictures stop, if that is known."""
+
+
 def to_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))
+
+
+def announce(connection: Connection) -> None:
+    """Have the listeners of every process called when this `Database.write` commits."""
+    connection.info[_HAS_NEWS] = True
 
 
 @contextmanager
@@ -56,9 +75,16 @@ class Database(ABC):
     scrub_is_due = False
     """The last `scrub` could not finish."""
 
+    damage: str | None = None
+    """What was found wrong with its files."""
+
+    was_backup = False
+    """It was made as a backup, and is now opened for the first time."""
+
     def __init__(self, name: str, url: URL, **engine_options: Any) -> None:
         self.name = name
         """Fit for messages: it holds no password."""
+        self._on_announcement: Callable[[], None] = lambda: None
         self._engine = create_engine(
             url,
             isolation_level="AUTOCOMMIT",  # `write` and `snapshot` begin their own transactions
@@ -88,8 +114,13 @@ class Database(ABC):
     @contextmanager
     def write(self, scope: Scope) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends."""
-        with self.read() as connection, self.writing(connection, scope):
-            yield connection
+        with self.read() as connection:
+            with self.writing(connection, scope):
+                yield connection
+                if has_news := connection.info.pop(_HAS_NEWS, False):
+                    self._tell_other_processes(connection)
+            if has_news:
+                self._on_announcement()
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -111,6 +142,10 @@ class Database(ABC):
     def load(self, connection: Connection, table: Table, rows: Sequence[AnyRow]) -> None:
         """Insert whole rows, in bulk."""
         connection.execute(insert(table), [row._asdict() for row in rows])
+
+    def listen(self, on_announcement: Callable[[], None]) -> None:
+        """Call back, until closed, whenever any process may have announced something."""
+        self._on_announcement = on_announcement
 
     def close(self) -> None:
         self._engine.dispose()
@@ -134,12 +169,22 @@ class Database(ABC):
         """Clear what deleted rows left in the database's files, as far as it can."""
 
     @abstractmethod
-    def announce(self, connection: Connection) -> None:
-        """Have the other processes told when this transaction commits."""
+    def usage(self) -> Usage: ...
 
     @abstractmethod
-    def listen(self, on_announcement: Callable[[], None]) -> None:
-        """Call back, until closed, whenever another process may have announced something."""
+    def spend_reserve(self) -> None:
+        """If the disk is full, free the room that was held back for deleting and stopping."""
+
+    @abstractmethod
+    def look_after(self) -> None:
+        """Hold room back, and look for damage. It is called every few seconds."""
+
+    @abstractmethod
+    def place(self, connection: Connection) -> str:
+        """Differs in a copy of the database."""
+
+    @abstractmethod
+    def _tell_other_processes(self, connection: Connection) -> None: ...
 
     @abstractmethod
     def hold_lease(self, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
@@ -21,7 +22,15 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
-from platewatch.app.storage.database.base import AnyRow, Database, Room, Scope, to_json, transaction
+from platewatch.app.storage.database.base import (
+    AnyRow,
+    Database,
+    Room,
+    Scope,
+    Usage,
+    to_json,
+    transaction,
+)
 from platewatch.app.storage.database.columns import to_microseconds
 from platewatch.app.storage.errors import StoreError, StoreFullError, StoreUnavailableError
 
@@ -30,6 +39,9 @@ LOCK_SPACE = 0x504C5754  # sets our advisory locks apart from other programs'
 DISK_FULL = "53100"
 PASSING_STATES = ("25P03", "25006")  # our transaction was idle too long; the server is a standby
 LISTEN_STEP_S = 0.2
+LEASE_S = 10
+"""A process that is silent for so long loses its leases, and any transaction that it has open."""
+RENEW_S = 2
 
 # With these, each end notices within 15 s that the other's machine is gone.
 _CLIENT_OPTIONS = {
@@ -47,16 +59,22 @@ _SESSION_OPTIONS = """
     SET tcp_user_timeout = 15000;
     SET jit = off;
 """
+_TABLE_ID = "SELECT 'events'::regclass::oid"
+_END_WHEN_SILENT = f"""
+    SELECT set_config(name, '{LEASE_S}s', false)
+    FROM pg_settings WHERE name = 'idle_session_timeout'
+"""
 
 
 class Leases:
-    """All of one process's leases share a session."""
+    """Advisory locks, on one session that the server ends if its process falls silent."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._lock = threading.RLock()
         self._connection: Connection | None = None
         self._held: set[str] = set()
+        self._asked_s = 0.0
 
     def hold(self, name: str) -> bool:
         with self._session() as connection:
@@ -65,6 +83,12 @@ class Leases:
             if connection.scalar(select(ask)):
                 self._held.add(name)
             return name in self._held
+
+    def renew(self) -> None:
+        with self._lock:
+            if self._held and time.monotonic() > self._asked_s + RENEW_S:
+                with suppress(DBAPIError):
+                    self.hold(next(iter(self._held)))
 
     def release(self, name: str) -> None:
         if name in self._held:
@@ -84,7 +108,10 @@ class Leases:
     def _session(self) -> Iterator[Connection]:
         with self._lock:
             try:
-                self._connection = self._connection or self._engine.connect()
+                if not self._connection:
+                    self._connection = self._engine.connect()
+                    self._connection.exec_driver_sql(_END_WHEN_SILENT)
+                self._asked_s = time.monotonic()
                 yield self._connection
             except DBAPIError:
                 self.release_all()
@@ -123,7 +150,7 @@ class Postgres(Database):
     def writing(self, connection: Connection, scope: Scope) -> AbstractContextManager[None]:
         begin = f"""
             BEGIN ISOLATION LEVEL READ COMMITTED;
-            SET LOCAL idle_in_transaction_session_timeout = '30s'; -- or a frozen writer stops all
+            SET LOCAL idle_in_transaction_session_timeout = '{LEASE_S}s';
             SELECT pg_advisory_xact_lock({LOCK_SPACE}, {scope.value})
         """
         return transaction(connection, begin)
@@ -159,10 +186,26 @@ class Postgres(Database):
     def scrub(self) -> None:
         """That is left to the server's own vacuum."""
 
-    def announce(self, connection: Connection) -> None:
+    def usage(self) -> Usage:
+        with self.read() as connection:
+            size = select(func.pg_database_size(func.current_database()))
+            return Usage(connection.execute(size).scalar_one(), None)
+
+    def spend_reserve(self) -> None:
+        """The server's disk is its own."""
+
+    def look_after(self) -> None:
+        """The server's files are its own."""
+
+    def place(self, connection: Connection) -> str:
+        """A restored dump has new tables, and so new ids for them."""
+        return f"table {connection.exec_driver_sql(_TABLE_ID).scalar()}"
+
+    def _tell_other_processes(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"NOTIFY {CHANNEL}")
 
     def listen(self, on_announcement: Callable[[], None]) -> None:
+        super().listen(on_announcement)
         self._listener = threading.Thread(
             target=self._listen, args=[on_announcement], name="store-listener", daemon=True
         )
@@ -181,6 +224,7 @@ class Postgres(Database):
                 on_announcement()  # for those made while nobody listened
                 driver: Any = connection.connection.driver_connection
                 while not self._closed.is_set():
+                    self._leases.renew()
                     for _ in driver.notifies(timeout=LISTEN_STEP_S):
                         on_announcement()
             finally:

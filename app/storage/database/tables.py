@@ -1,6 +1,7 @@
 """The tables and counters. A change needs a migration. Times are microseconds since 1970."""
 
 from enum import Enum
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -16,6 +17,8 @@ from sqlalchemy import (
     TextClause,
     Uuid,
     bindparam,
+    delete,
+    insert,
     select,
     text,
     update,
@@ -25,8 +28,8 @@ from platewatch.app.storage.database.columns import AnyText, Int64
 
 # A query uses a partial index only if it has the very same condition.
 IS_OPEN = text("is_open")
-IS_CORRECTED = text("is_corrected")
 HAS_PICTURES = text("picture_bytes > 0")
+HAS_CLIP = text("clip_bytes > 0")
 
 
 def _partial_index(name: str, column: str, condition: TextClause) -> Index:
@@ -57,39 +60,53 @@ passes = Table(
     Column("last_seen_us", Int64, nullable=False),
     Column("is_open", Boolean, nullable=False),
     Column("picture_bytes", Integer, nullable=False),
-    Column("camera", AnyText, nullable=False),
-    # These four repeat parts of `details`, in the form that searches compare.
+    Column("clip_bytes", Integer, nullable=False),
+    # Retention counts from here: the pass's end or, if the clock was wrong then, its mending.
+    Column("age_from_us", Int64, index=True),
+    # These three repeat parts of `details`, in the form that searches compare.
     Column("key", AnyText, nullable=False),
     Column("confidence_steps", Integer, nullable=False),
-    Column("list_keys", AnyText, nullable=False),
-    Column("is_corrected", Boolean, nullable=False),
+    Column("tags", AnyText, nullable=False),
     Column("details", JSON, nullable=False),
     Index(None, "first_seen_us", "number"),
     _partial_index("open_passes", "number", IS_OPEN),
-    _partial_index("corrected_passes", "number", IS_CORRECTED),
-    _partial_index("passes_with_pictures", "last_seen_us", HAS_PICTURES),
+    _partial_index("passes_with_pictures", "age_from_us", HAS_PICTURES),
+    _partial_index("passes_with_clips", "age_from_us", HAS_CLIP),
 )
 
-pictures = Table(
-    "pictures",
+media = Table(
+    "media",
     metadata,
     Column("pass_number", ForeignKey(passes.c.number, ondelete="CASCADE"), primary_key=True),
-    Column("plate", LargeBinary, nullable=False),
-    Column("frame", LargeBinary, nullable=False),
+    Column("kind", AnyText, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
 )
 
 events = Table(
     "events",
     metadata,
     Column("seq", Int64, primary_key=True, autoincrement=False),
-    Column(
-        "pass_number", ForeignKey(passes.c.number, ondelete="CASCADE"), nullable=False, index=True
-    ),
-    Column("type", AnyText, nullable=False),
+    Column("pass_number", ForeignKey(passes.c.number, ondelete="CASCADE"), index=True),
     Column("stored_at_us", Int64, nullable=False),
-    # What can change in a pass, as it was then.
-    Column("last_seen_us", Int64, nullable=False),
     Column("details", JSON, nullable=False),
+)
+
+names = Table(
+    "names",
+    metadata,
+    Column("facet", AnyText, primary_key=True),
+    Column("id", AnyText, primary_key=True),
+    Column("name", AnyText, primary_key=True),
+    Column("owner", AnyText, nullable=False),
+    Column("is_current", Boolean, nullable=False),
+    Column("revision", Int64, nullable=False),  # the last in which it was current
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    Column("name", AnyText, primary_key=True),
+    Column("value", JSON, nullable=False),
 )
 
 # Passes that were deleted with the vehicle still in view. What more its camera sends is ignored.
@@ -109,29 +126,6 @@ search_spans = Table(
     Column("span", Int64, primary_key=True, autoincrement=False),
     Column("oldest_us", Int64, nullable=False),
     Column("newest_us", Int64, nullable=False),
-)
-
-lists = Table(
-    "lists",
-    metadata,
-    Column("key", AnyText, primary_key=True),  # the name, whatever its case
-    Column("name", AnyText, nullable=False),
-    Column("near_matches", Boolean, nullable=False),
-)
-
-list_entries = Table(
-    "list_entries",
-    metadata,
-    Column("id", Int64, primary_key=True, autoincrement=False),
-    Column("list_key", ForeignKey(lists.c.key, ondelete="CASCADE"), nullable=False),
-    Column("key", AnyText, nullable=False, index=True),
-    Column("plate", AnyText, nullable=False),
-    Column("label", AnyText, nullable=False),
-    Column("label_key", AnyText, nullable=False),  # SQLite ignores the case of ASCII alone
-    Column("valid_from_us", Int64),
-    Column("valid_until_us", Int64),
-    Column("cameras", JSON(none_as_null=True)),
-    Index(None, "list_key", "id"),
 )
 
 cameras = Table(
@@ -178,12 +172,16 @@ _ADD = (
 
 
 class Counter(Enum):
+    """Numbers that outlive the rows they count, so that none is ever given out twice."""
+
     EVENTS = "events"
     PASSES = "passes"
     INDEXED_PASSES = "indexed_passes"
     PICTURE_BYTES = "picture_bytes"
+    CLIP_BYTES = "clip_bytes"
     LIST_ENTRIES = "list_entries"
     NEAR_REVISION = "near_revision"
+    NAMES_REVISION = "names_revision"
 
     def read(self, connection: Connection) -> int:
         return int(connection.execute(_READ, {"counter": self.value}).scalar_one())
@@ -195,3 +193,18 @@ class Counter(Enum):
         """The next numbers, from 1. The row stays locked until commit, so they commit in order."""
         last = self.add(connection, count) if count else 0
         return range(last - count + 1, last + 1)
+
+
+class Note(Enum):
+    """Single values that the store keeps of itself."""
+
+    STEADY_TIME = "steady_time"
+    PLACE = "place"
+    RETENTION = "retention"
+
+    def read(self, connection: Connection) -> Any:
+        return connection.scalar(select(notes.c.value).filter_by(name=self.value))
+
+    def write(self, connection: Connection, value: object) -> None:
+        connection.execute(delete(notes).filter_by(name=self.value))
+        connection.execute(insert(notes).values(name=self.value, value=value))

@@ -8,18 +8,29 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from sqlalchemy import Connection, Table, delete, func, select
+from sqlalchemy.exc import DBAPIError
 
 from platewatch.app.errors import UsageError
 from platewatch.app.storage.database import connect
 from platewatch.app.storage.database.base import Database, Scope
 from platewatch.app.storage.database.postgres import Postgres
 from platewatch.app.storage.database.sqlite import FILE_NAME, Sqlite
-from platewatch.app.storage.database.tables import camera_reports, counters, metadata, pictures
+from platewatch.app.storage.database.tables import (
+    Counter,
+    Note,
+    camera_reports,
+    counters,
+    media,
+    metadata,
+    names,
+    notes,
+)
 from platewatch.app.storage.errors import StoreError
 
 BATCH_ROWS = 2000
-BATCH_PICTURES = 50
+BATCH_MEDIA = 50
 STEPS_BETWEEN_PROGRESS = 20_000
+_FAULTS_OF_TARGET = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_CANTOPEN)
 
 Progress = Callable[[int, int], None]
 """Told how much is done, and how much there is in all."""
@@ -48,9 +59,12 @@ def move(source: Sqlite, target: Database, progress: Progress) -> dict[str, int]
     connect.check_is_store(source)
     source.claim()
     connect.upgrade(source)
+    connect.skip_seqs_if_copied(source)
     if target.has_listeners():
         raise StoreError(f"{target.name} is in use by a running platewatch: stop that first")
     sizes = _copy_rows(source, target, progress)
+    with target.write(Scope.PASSES) as connection:  # it goes on in the original's place
+        Note.PLACE.write(connection, target.place(connection))
     with target.read() as connection:  # or the first searches are planned for empty tables
         connection.exec_driver_sql(f"ANALYZE {', '.join(sizes)}")
     return sizes
@@ -65,7 +79,7 @@ def _copy_rows(source: Database, target: Database, progress: Progress) -> dict[s
         sizes = {table.name: _size(reading, table) for table in metadata.sorted_tables}
         done = 0
         for table in metadata.sorted_tables:
-            batch = BATCH_PICTURES if table is pictures else BATCH_ROWS
+            batch = BATCH_MEDIA if table is media else BATCH_ROWS
             query = select(table).execution_options(yield_per=batch)
             for rows in reading.execute(query).partitions():
                 target.load(writing, table, rows)
@@ -75,9 +89,10 @@ def _copy_rows(source: Database, target: Database, progress: Progress) -> dict[s
 
 
 def _clear_unused(target: Database, connection: Connection) -> None:
-    connection.execute(delete(camera_reports))
+    for table in (camera_reports, names, notes):  # any start writes to these
+        connection.execute(delete(table))
     others = [table for table in metadata.sorted_tables if table is not counters]
-    counted = connection.scalar(select(func.max(counters.c.value)))
+    counted = Counter.EVENTS.read(connection)
     if counted or any(_size(connection, table) for table in others):
         raise StoreError(f"{target.name} already holds a store: name an empty database")
     connection.execute(delete(counters))
@@ -96,7 +111,14 @@ def _copy_file(source: Sqlite, path: Path, progress: Progress) -> None:
         driver.set_progress_handler(
             lambda: progress(path.stat().st_size, total_bytes), STEPS_BETWEEN_PROGRESS
         )
-        driver.execute("VACUUM INTO ?", [str(path.absolute())])
+        try:
+            connection.exec_driver_sql("VACUUM INTO ?", (f"{path.absolute().as_uri()}?mode=rw",))
+        except DBAPIError as error:
+            if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF in _FAULTS_OF_TARGET:
+                raise StoreError(f"{path.parent.parent}: {error.orig}") from None
+            raise
+        finally:
+            driver.set_progress_handler(None, 0)
 
 
 @contextmanager
@@ -109,5 +131,3 @@ def _appearing_whole(path: Path) -> Iterator[Path]:
             partial.rename(path)
     except OSError as error:
         raise StoreError(f"{path.parent}: {error.strerror}") from None
-    except sqlite3.Error as error:
-        raise StoreError(f"{path}: {error}") from None

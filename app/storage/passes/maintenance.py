@@ -1,18 +1,28 @@
-"""The store's own chores: indexing new passes, and deleting those past their retention."""
+"""The store's own chores: indexing new passes, retention, and looking for damage."""
 
 import logging
 import threading
+from collections import Counter as Tally
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, func, select, update
 
-from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.clock import Clock
+from platewatch.app.settings.storage import Retention
 from platewatch.app.storage.database.base import Database, Room, Scope
 from platewatch.app.storage.database.columns import to_microseconds
-from platewatch.app.storage.database.tables import HAS_PICTURES, Counter, passes, search_spans
+from platewatch.app.storage.database.tables import Note, events, passes, search_spans
 from platewatch.app.storage.errors import StoreError, StoreUnavailableError
-from platewatch.app.storage.passes.table import Rows, delete_passes, delete_pictures, one_step
+from platewatch.app.storage.passes.writer import (
+    CLIPS,
+    PICTURES,
+    MediaGroup,
+    delete_media,
+    delete_passes,
+    first_holding,
+    one_step,
+)
 from platewatch.app.storage.search import index
 
 BATCH_PASSES = 200
@@ -21,53 +31,18 @@ INTERVAL_S = 5
 PAUSE_S = 0.01
 """Between two steps, so that the recorder gets its turn to write."""
 
+_AGE_FROM = passes.c.age_from_us
+
 logger = logging.getLogger(__name__)
 
 
-def expire_some(database: Database, settings: StorageSettings, now: datetime) -> bool:
-    """Returns whether anything was deleted, and so whether there may be more."""
-    if not (settings.keep_days or settings.keep_pictures_days or settings.max_pictures_gb):
-        return False
-    with database.write(Scope.PASSES) as connection:
-        if settings.keep_days and _expire_passes(connection, _ago_us(now, settings.keep_days)):
-            return True
-        rows = _expired_pictures(connection, settings, now)
-        delete_pictures(connection, rows)
-        return bool(rows)
-
-
-def _ago_us(now: datetime, days: float) -> int:
-    return to_microseconds(now - timedelta(days=days))
-
-
-def _expire_passes(connection: Connection, cutoff_us: int) -> bool:
-    first_seen, last_seen = passes.c.first_seen_us, passes.c.last_seen_us
-    old = select(passes).where(first_seen < cutoff_us, last_seen < cutoff_us)
-    rows = connection.execute(old.order_by(first_seen).limit(BATCH_PASSES)).all()
-    if rows:
-        delete_passes(connection, one_step(rows))
-        oldest_us = func.coalesce(select(func.min(first_seen)).scalar_subquery(), cutoff_us)
-        connection.execute(delete(search_spans).where(search_spans.c.newest_us < oldest_us))
-    return bool(rows)
-
-
-def _expired_pictures(connection: Connection, settings: StorageSettings, now: datetime) -> Rows:
-    query = select(*passes.c["number", "last_seen_us", "picture_bytes"]).where(HAS_PICTURES)
-    oldest = connection.execute(query.order_by(passes.c.last_seen_us).limit(BATCH_PASSES)).all()
-    if settings.keep_pictures_days:
-        cutoff_us = _ago_us(now, settings.keep_pictures_days)
-        if expired := [row for row in oldest if row.last_seen_us < cutoff_us]:
-            return one_step(expired)
-    if not settings.max_pictures_gb:
-        return []
-    excess_bytes = Counter.PICTURE_BYTES.read(connection) - settings.max_pictures_gb * 1e9
-    return one_step(oldest, excess_bytes)
-
-
 class Maintenance:
-    def __init__(self, database: Database, settings: StorageSettings) -> None:
+    def __init__(self, database: Database, clock: Clock, fixed: Retention) -> None:
+        self.fixed = fixed.model_dump(include=set(Retention.model_fields), exclude_defaults=True)
+        """The limits in the settings, which overrule those set over HTTP."""
+        self.error: str | None = None
         self._database = database
-        self._settings = settings
+        self._clock = clock
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="store-maintenance", daemon=True)
 
@@ -78,17 +53,49 @@ class Maintenance:
         self._stopped.set()
         self._thread.join()
 
+    def retention(self) -> Retention:
+        with self._database.read() as connection:
+            return Retention(**(Note.RETENTION.read(connection) or {}) | self.fixed)
+
+    def set_retention(self, retention: Retention) -> None:
+        chosen = retention.model_dump(exclude=set(self.fixed))
+        self._database.spend_reserve()
+        with self._database.write(Scope.PASSES) as connection:
+            Note.RETENTION.write(connection, chosen)
+
     def tidy(self) -> None:
         """Do all that is due."""
-        expired = False
+        deleted: Tally[str] = Tally()
+        retention = self.retention()
         while not self._stopped.is_set():
-            expiring = expire_some(self._database, self._settings, datetime.now(UTC))
-            expired |= expiring
-            if not (self._index_some() or expiring):
+            step = self._expire_some(retention)
+            deleted += step
+            if not (self._index_some() or step):
                 break
             self._stopped.wait(PAUSE_S)
-        if expired or self._database.scrub_is_due:
+        if deleted:
+            counts = ", ".join(f"{what}: {count}" for what, count in deleted.items())
+            logger.info("Deleted, as retention asks: %s", counts)
+        if deleted or self._database.scrub_is_due:
             self._database.scrub()
+
+    def _expire_some(self, retention: Retention) -> Tally[str]:
+        """Empty if there was nothing to delete, or the clock is not believed."""
+        if not (now := self._clock.steady_time):
+            return Tally()
+        if retention.keep_days or retention.keep_pictures_days or retention.max_pictures_gb:
+            self._database.spend_reserve()
+        passes_us = _ago_us(now, retention.keep_days)
+        media_us = _ago_us(now, retention.keep_pictures_days)
+        with self._database.write(Scope.PASSES) as connection:
+            undated = update(passes).where(_AGE_FROM.is_(None))
+            connection.execute(undated.values(age_from_us=to_microseconds(now)))
+            return +Tally(
+                passes=_expire_passes(connection, passes_us),
+                events=_expire_other_events(connection, passes_us),
+                pictures=_expire_media(connection, PICTURES, media_us, retention.max_pictures_gb),
+                clips=_expire_media(connection, CLIPS, media_us, retention.max_clips_gb),
+            )
 
     def _index_some(self) -> bool:
         with self._database.read() as connection:
@@ -99,14 +106,55 @@ class Maintenance:
         return True
 
     def _run(self) -> None:
-        last_fault = None
         while not self._stopped.is_set():
             try:
                 with suppress(StoreUnavailableError):  # the recorder and health report that
+                    self._database.look_after()
                     self.tidy()
-                last_fault = None
+                self.error = None
             except (StoreError, OSError) as error:
-                if str(error) != last_fault:
+                if str(error) != self.error:
                     logger.warning("Can't index or expire passes: %s", error)
-                last_fault = str(error)
+                self.error = str(error)
             self._stopped.wait(INTERVAL_S)
+
+
+def _ago_us(now: datetime, days: float | None) -> int | None:
+    return to_microseconds(now - timedelta(days=days)) if days else None
+
+
+def _expire_passes(connection: Connection, cutoff_us: int | None) -> int:
+    if cutoff_us is None:
+        return 0
+    old = select(passes).where(cutoff_us > _AGE_FROM).order_by(_AGE_FROM).limit(BATCH_PASSES)
+    if rows := one_step(connection.execute(old).all()):
+        delete_passes(connection, rows)
+        oldest = select(func.min(passes.c.first_seen_us)).scalar_subquery()
+        emptied = search_spans.c.newest_us < func.coalesce(oldest, cutoff_us)
+        connection.execute(delete(search_spans).where(emptied))
+    return len(rows)
+
+
+def _expire_other_events(connection: Connection, cutoff_us: int | None) -> int:
+    """Those with no pass, which would otherwise outlive all passes."""
+    if cutoff_us is None:
+        return 0
+    oldest = select(events.c.seq).filter_by(pass_number=None).order_by(events.c.seq)
+    old = events.c.seq.in_(oldest.limit(BATCH_PASSES)), events.c.stored_at_us < cutoff_us
+    return connection.execute(delete(events).where(*old)).rowcount
+
+
+def _expire_media(
+    connection: Connection, group: MediaGroup, cutoff_us: int | None, max_gb: float | None
+) -> int:
+    excess_bytes = group.counter.read(connection) - max_gb * 1e9 if max_gb else 0
+    if cutoff_us is None and excess_bytes <= 0:
+        return 0
+    query = select(passes.c.number, _AGE_FROM, passes.c[group.column]).where(group.is_present)
+    oldest = connection.execute(query.order_by(_AGE_FROM).limit(BATCH_PASSES)).all()
+    if expired := [row for row in oldest if cutoff_us and row.age_from_us < cutoff_us]:
+        rows = first_holding(expired, [row[-1] for row in expired])
+    else:
+        rows = first_holding(oldest, [row[-1] for row in oldest], excess_bytes)
+    delete_media(connection, group, rows)
+    return len(rows)

@@ -1,30 +1,30 @@
-"""Passes to rows, and back."""
+"""Passes and events to rows, and back. A new field with a default needs no change here."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict, TypeAdapter
 
-from platewatch.app.lists.entries import Match
-from platewatch.app.passes.records import StoredPass
-from platewatch.app.stills.shapes import CONFIDENCE_DIGITS
-from platewatch.app.storage.database.base import AnyRow
-from platewatch.app.storage.database.columns import from_microseconds, to_microseconds
+from platewatch.app.passes.filter import confidence_steps
+from platewatch.app.passes.records import Event, StoredPass
+from platewatch.app.storage.database.base import AnyRow, Values
+from platewatch.app.storage.database.columns import to_microseconds
 from platewatch.pipeline.alphabet import fold_twins
-from platewatch.pipeline.plate import Candidate, Plate
-from platewatch.pipeline.video.passes import Direction
+from platewatch.pipeline.geometry import Corners
 
-CONFIDENCE_STEPS: int = 10**CONFIDENCE_DIGITS
-"""Searches compare the confidence as it is shown."""
+TAG_SEPARATOR = "\x1f"
 
-LIST_SEPARATOR = "\x1f"
+# Only a collection takes a configuration that the dataclasses inside it follow.
+_WITH_ARRAYS = ConfigDict(arbitrary_types_allowed=True)
+_PASS = TypeAdapter(tuple[StoredPass], config=_WITH_ARRAYS)
+_EVENT = TypeAdapter(tuple[Event], config=_WITH_ARRAYS)
+_MEDIA_FLAGS = {"has_pictures", "has_clip"}
 
-Values = dict[str, Any]
 
-
-def list_keys(names: Iterable[str]) -> str:
-    """Each name between separators, so that a search for one finds no part of another."""
-    return "".join(f"{LIST_SEPARATOR}{name.casefold()}{LIST_SEPARATOR}" for name in names)
+def joined_tags(tags: Iterable[str]) -> str:
+    """Each between separators, so that a search for one finds no part of another."""
+    return TAG_SEPARATOR.join(["", *sorted(tags), ""])
 
 
 def pass_values(pass_: StoredPass) -> Values:
@@ -35,44 +35,42 @@ def pass_values(pass_: StoredPass) -> Values:
         "first_seen_us": to_microseconds(pass_.first_seen),
         "last_seen_us": to_microseconds(pass_.last_seen),
         "is_open": pass_.is_open,
-        "camera": pass_.camera,
         "key": fold_twins(plate.text),
-        "confidence_steps": round(round(plate.confidence, CONFIDENCE_DIGITS) * CONFIDENCE_STEPS),
-        "list_keys": list_keys(match.list for match in pass_.lists),
-        "is_corrected": pass_.correction is not None,
-        "details": _details(pass_),
-    }
-
-
-def _details(pass_: StoredPass) -> Values:
-    candidates = pass_.as_read.candidates
-    return {
-        "camera_id": pass_.camera_id,
-        "corners": [[round(x, 2), round(y, 2)] for x, y in pass_.as_read.corners.tolist()],
-        "candidates": [[c.text, round(float(c.confidence), 8), c.region] for c in candidates],
-        "reads": pass_.reads,
-        "direction": pass_.direction,
-        "zones": pass_.zones,
-        "lists": [[m.list, m.plate, m.label, m.exact] for m in pass_.lists],
-        "correction": pass_.correction,
+        "confidence_steps": confidence_steps(plate.confidence),
+        "tags": joined_tags(pass_.tags),
+        "details": _json(_PASS, pass_, _MEDIA_FLAGS),
     }
 
 
 def stored_pass(row: AnyRow) -> StoredPass:
-    details = row.details
-    candidates = tuple(Candidate(*candidate) for candidate in details["candidates"])
-    return StoredPass(
-        id=row.id,
-        camera_id=details["camera_id"],
-        camera=row.camera,
-        as_read=Plate(np.array(details["corners"], np.float32), candidates),
-        first_seen=from_microseconds(row.first_seen_us),
-        last_seen=from_microseconds(row.last_seen_us),
-        reads=details["reads"],
-        direction=details["direction"] and Direction(details["direction"]),
-        zones=tuple(details["zones"]),
-        lists=tuple(Match(*match) for match in details["lists"]),
-        correction=details["correction"],
-        is_open=bool(row.is_open),
-        has_pictures=row.picture_bytes > 0,
-    )
+    return _PASS.validate_python([_pass_fields(row.details, row)])[0]
+
+
+def event_details(event: Event) -> Values:
+    return _json(_EVENT, event, {"seq": True, "pass_": _MEDIA_FLAGS})
+
+
+def stored_event(row: AnyRow) -> Event:
+    """The row has its pass's media sizes too."""
+    details = row.details.get("pass_")
+    fields = {"seq": row.seq, "pass_": details and _pass_fields(details, row)}
+    return _EVENT.validate_python([row.details | fields])[0]
+
+
+def _json(adapter: TypeAdapter[Any], value: object, left_out: Any) -> Values:
+    options: dict[str, Any] = {"mode": "json", "exclude_defaults": True, "fallback": _rounded}
+    details: Values = adapter.dump_python((value,), exclude={0: left_out}, **options)[0]
+    return details
+
+
+def _rounded(corners: Corners) -> Any:
+    return corners.astype(float).round(2).tolist()
+
+
+def _pass_fields(details: Values, row: AnyRow) -> Values:
+    read = details["as_read"]
+    return details | {
+        "as_read": read | {"corners": np.array(read["corners"], np.float32)},
+        "has_pictures": row.picture_bytes > 0,
+        "has_clip": row.clip_bytes > 0,
+    }

@@ -1,21 +1,34 @@
-"""Writes what cameras report: passes, their pictures and their events, all or nothing."""
+"""Changes passes in every table that knows of them: rows, media, events and the search index."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from typing import Self
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from uuid import UUID
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, TextClause, bindparam, delete, insert, select, update
 
-from platewatch.app.cameras.messages import Jpegs, PassMessage
+from platewatch.app.clock import Instant
 from platewatch.app.lists.entries import Match
-from platewatch.app.passes.records import StoredPass
+from platewatch.app.passes.records import Event, EventKind, MediaKind, StoredPass
 from platewatch.app.storage import log
-from platewatch.app.storage.database.tables import Counter, dismissed_passes, passes, pictures
-from platewatch.app.storage.passes.rows import Values, pass_values, stored_pass
+from platewatch.app.storage.database.base import AnyRow, Values
+from platewatch.app.storage.database.tables import (
+    HAS_CLIP,
+    HAS_PICTURES,
+    Counter,
+    dismissed_passes,
+    media,
+    passes,
+)
+from platewatch.app.storage.passes.rows import pass_values, stored_pass
 from platewatch.app.storage.search import index
-from platewatch.pipeline.video.passes import EventType
+from platewatch.pipeline.alphabet import fold_twins
+
+Rows = Sequence[AnyRow]
+Media = Mapping[MediaKind, bytes]
+
+STEP_MEDIA_BYTES = 4_000_000
 
 _STORED = select(passes).where(passes.c.id.in_(bindparam("ids")))
 _DISMISSED = select(dismissed_passes.c.id).where(dismissed_passes.c.id.in_(bindparam("ids")))
@@ -24,59 +37,65 @@ _FIXED_COLUMNS = ("number", "id", "first_seen_us")
 
 
 @dataclass(frozen=True, slots=True)
-class PassUpdate:
-    type: EventType
-    pass_: StoredPass
-    pictures: Jpegs | None = None
+class MediaGroup:
+    """Kinds that are stored, counted and expired together."""
 
-    @classmethod
-    def of(cls, message: PassMessage, lists: tuple[Match, ...]) -> Self:
-        seen = message.pass_
-        pass_ = StoredPass(
-            id=seen.id,
-            camera_id=message.camera_id,
-            camera=message.camera,
-            as_read=seen.plate,
-            first_seen=datetime.fromtimestamp(seen.first_seen_s, UTC),
-            last_seen=datetime.fromtimestamp(seen.last_seen_s, UTC),
-            reads=seen.reads,
-            direction=seen.direction,
-            zones=seen.zones,
-            lists=lists,
-            is_open=message.type != EventType.LEFT,
-        )
-        return cls(message.type, pass_, message.pictures)
+    kinds: tuple[MediaKind, ...]
+    column: str
+    is_present: TextClause
+    counter: Counter
+
+
+PICTURES = MediaGroup(
+    (MediaKind.PLATE, MediaKind.FRAME), "picture_bytes", HAS_PICTURES, Counter.PICTURE_BYTES
+)
+CLIPS = MediaGroup((MediaKind.CLIP,), "clip_bytes", HAS_CLIP, Counter.CLIP_BYTES)
+
+
+@dataclass(frozen=True, slots=True)
+class PassUpdate:
+    """A camera's news of a pass, ready for storing."""
+
+    pass_: StoredPass
+    kind: EventKind | None = None
+    """None if subscribers are not told."""
+    happened: Instant = field(default_factory=Instant.now)
+    pictures: Media = field(default_factory=dict)
+    is_dated_rightly: bool = True
+    """False while the clock is not believed."""
 
     @property
-    def is_announced(self) -> bool:
-        return self.type != EventType.CHECKPOINT
+    def events(self) -> list[Event]:
+        return [Event(self.kind, self.pass_, happened=self.happened)] if self.kind else []
 
 
-def size_bytes(pictures: Jpegs | None) -> int:
-    return len(pictures.plate) + len(pictures.frame) if pictures else 0
-
-
-def write_reports(connection: Connection, reports: Sequence[PassUpdate]) -> None:
-    """Writing a report twice changes nothing, so a commit in doubt can be tried again."""
-    reports = _without_dismissed(connection, reports)
-    rows = connection.execute(_STORED, {"ids": [report.pass_.id for report in reports]}).all()
+def write_updates(connection: Connection, updates: Sequence[PassUpdate]) -> None:
+    """Writing an update twice changes nothing, so a commit in doubt can be tried again."""
+    ids = {"ids": [each.pass_.id for each in updates]}
+    dismissed = set(connection.scalars(_DISMISSED, ids))
+    rows = connection.execute(_STORED, ids).all()
     before = {row.id: row._asdict() for row in rows}
-    news = _news(reports, {row.id: stored_pass(row) for row in rows})
-    values = [pass_values(report.pass_) for report in news]
-    illustrated = {report.pass_.id: report for report in news if report.pictures}
-    after = _new_rows(connection, values, before, illustrated)
+    kept = [each for each in updates if each.pass_.id not in dismissed]
+    news = _news(kept, {row.id: stored_pass(row) for row in rows})
+    pictures = {each.pass_.id: each.pictures for each in news if each.pictures}
+    after = _new_rows(connection, news, before)
+    for id, files in pictures.items():
+        after[id][PICTURES.column] = sum(map(len, files.values()))
     if added := [row for id, row in after.items() if id not in before]:
         connection.execute(insert(passes), added)
     update_passes(connection, [(before[id], row) for id, row in after.items() if id in before])
-    _write_pictures(connection, illustrated, before, after)
-    log.append(
-        connection,
-        [
-            (report.type, row | {"number": after[row["id"]]["number"]})
-            for report, row in zip(news, values, strict=True)
-            if report.is_announced
-        ],
-    )
+    _drop_media(connection, PICTURES, [before[id] for id in pictures if id in before])
+    _add_media(connection, PICTURES, {after[id]["number"]: pictures[id] for id in pictures})
+    numbers = {id: row["number"] for id, row in after.items()}
+    log.append(connection, [event for each in news for event in each.events], numbers)
+
+
+def attach_clip(connection: Connection, pass_id: UUID, mp4: bytes) -> None:
+    """To a pass that was deleted meanwhile, it does nothing."""
+    if row := connection.execute(select(passes).filter_by(id=pass_id)).first():
+        _drop_media(connection, CLIPS, [row._asdict()])
+        _add_media(connection, CLIPS, {row.number: {MediaKind.CLIP: mp4}})
+        connection.execute(update(passes).filter_by(id=pass_id).values(clip_bytes=len(mp4)))
 
 
 def update_passes(connection: Connection, changes: Sequence[tuple[Values, Values]]) -> None:
@@ -91,71 +110,101 @@ def update_passes(connection: Connection, changes: Sequence[tuple[Values, Values
     index.update(connection, changes)
 
 
-def _without_dismissed(connection: Connection, reports: Sequence[PassUpdate]) -> list[PassUpdate]:
-    dismissed = set(connection.scalars(_DISMISSED, {"ids": [r.pass_.id for r in reports]}))
-    return [report for report in reports if report.pass_.id not in dismissed]
+def one_step(rows: Rows) -> Rows:
+    """The first few. Deleting is writing: new passes wait for it, and it needs room on the disk."""
+    return first_holding(rows, [row.picture_bytes + row.clip_bytes for row in rows])
 
 
-def _news(reports: Sequence[PassUpdate], latest: dict[UUID, StoredPass]) -> list[PassUpdate]:
-    """The reports that are no repeats, each completed with what is known of its pass."""
+def first_holding(rows: Rows, sizes: Sequence[int], enough_bytes: float = math.inf) -> Rows:
+    limit = min(enough_bytes, STEP_MEDIA_BYTES)
+    before = accumulate(sizes, initial=0)
+    return [row for row, so_far in zip(rows, before, strict=False) if so_far < limit]
+
+
+def delete_passes(connection: Connection, rows: Rows) -> None:
+    """Their media and events go with them, by the tables' foreign keys."""
+    if not rows:
+        return
+    connection.execute(delete(passes).where(passes.c.number.in_([row.number for row in rows])))
+    index.update(connection, [(row._asdict(), None) for row in rows])
+    for group in (PICTURES, CLIPS):
+        group.counter.add(connection, -sum(getattr(row, group.column) for row in rows))
+    if in_view := [{"id": row.id} for row in rows if row.is_open]:
+        connection.execute(insert(dismissed_passes), in_view)
+
+
+def delete_media(connection: Connection, group: MediaGroup, rows: Rows) -> None:
+    _drop_media(connection, group, [row._asdict() for row in rows])
+    chosen = passes.c.number.in_([row.number for row in rows])
+    connection.execute(update(passes).where(chosen).values({group.column: 0}))
+
+
+def _news(updates: Sequence[PassUpdate], latest: dict[UUID, StoredPass]) -> list[PassUpdate]:
+    """The updates that are no repeats, each completed with what is known of its pass."""
     news = []
-    for report in reports:
-        known = latest.get(report.pass_.id)
-        if known is None or (known.is_open and report.type != EventType.SEEN):
-            news.append(replace(report, pass_=_carried_on(known or report.pass_, report)))
-            latest[report.pass_.id] = news[-1].pass_
+    for each in updates:
+        known = latest.get(each.pass_.id)
+        if known is None or (known.is_open and each.kind != EventKind.SEEN):
+            news.append(replace(each, pass_=_carried_on(known or each.pass_, each)))
+            latest[each.pass_.id] = news[-1].pass_
     return news
 
 
-def _carried_on(known: StoredPass, report: PassUpdate) -> StoredPass:
-    new = report.pass_
+def _carried_on(known: StoredPass, news: PassUpdate) -> StoredPass:
+    new = news.pass_
     # The corners are those in the frame picture, so they change only with it.
-    outlined = known if known.has_pictures and not report.pictures else new
+    outlined = known if known.has_pictures and not news.pictures else new
+    # Once a person has looked at a read, it stays as they saw it.
+    read = known if known.is_confirmed else new
     return replace(
-        new,
-        as_read=replace(new.as_read, corners=outlined.as_read.corners),
-        camera=known.camera,
-        first_seen=known.first_seen,
-        correction=known.correction,
-        lists=known.lists if known.correction else new.lists,
-        has_pictures=known.has_pictures or bool(report.pictures),
+        known,
+        as_read=replace(read.as_read, corners=outlined.as_read.corners),
+        last_seen=new.last_seen,
+        reads=new.reads,
+        direction=new.direction,
+        zones=new.zones,
+        zone_ids=tuple(dict.fromkeys(known.zone_ids + new.zone_ids)),
+        lists_as_read=_matches_so_far(known, read),
+        is_open=new.is_open,
+        has_pictures=known.has_pictures or bool(news.pictures),
     )
 
 
+def _matches_so_far(known: StoredPass, new: StoredPass) -> tuple[Match, ...]:
+    """What matched at the time stays, unless the text was another."""
+    if fold_twins(known.as_read.text) != fold_twins(new.as_read.text):
+        return new.lists_as_read
+    matched = {match.list_id or match.list for match in known.lists_as_read}
+    since = (m for m in new.lists_as_read if (m.list_id or m.list) not in matched)
+    return (*known.lists_as_read, *since)
+
+
 def _new_rows(
-    connection: Connection,
-    values: Sequence[Values],
-    before: dict[UUID, Values],
-    illustrated: dict[UUID, PassUpdate],
+    connection: Connection, news: Sequence[PassUpdate], before: dict[UUID, Values]
 ) -> dict[UUID, Values]:
-    last = {row["id"]: row for row in values}
+    last = {each.pass_.id: each for each in news}
     numbers = iter(Counter.PASSES.take(connection, len(last.keys() - before.keys())))
-    rows = {
-        id: (before.get(id) or {"number": next(numbers), "picture_bytes": 0}) | row
-        for id, row in last.items()
-    }
-    for id, report in illustrated.items():
-        rows[id]["picture_bytes"] = size_bytes(report.pictures)
+    rows = {}
+    for id, each in last.items():
+        old = before.get(id) or {"number": next(numbers), "picture_bytes": 0, "clip_bytes": 0}
+        row = rows[id] = old | pass_values(each.pass_)
+        row["age_from_us"] = row["last_seen_us"] if each.is_dated_rightly else None
     return rows
 
 
-def _write_pictures(
-    connection: Connection,
-    illustrated: dict[UUID, PassUpdate],
-    before: dict[UUID, Values],
-    after: dict[UUID, Values],
-) -> None:
-    rows = [
-        {"pass_number": after[id]["number"], "plate": jpegs.plate, "frame": jpegs.frame}
-        for id, report in illustrated.items()
-        if (jpegs := report.pictures)
+def _drop_media(connection: Connection, group: MediaGroup, rows: Sequence[Values]) -> None:
+    if rows:
+        theirs = media.c.pass_number.in_([row["number"] for row in rows])
+        connection.execute(delete(media).where(theirs, media.c.kind.in_(group.kinds)))
+        group.counter.add(connection, -sum(row[group.column] for row in rows))
+
+
+def _add_media(connection: Connection, group: MediaGroup, by_number: Mapping[int, Media]) -> None:
+    rows: list[Values] = [
+        {"pass_number": number, "kind": kind.value, "content": content}
+        for number, files in by_number.items()
+        for kind, content in files.items()
     ]
-    if not rows:
-        return
-    if replaced := [before[id] for id in illustrated if id in before]:
-        numbers = [row["number"] for row in replaced]
-        connection.execute(delete(pictures).where(pictures.c.pass_number.in_(numbers)))
-    connection.execute(insert(pictures), rows)
-    added_bytes = sum(size_bytes(report.pictures) for report in illustrated.values())
-    freed_bytes = sum(row["picture_bytes"] for row in replaced)
-    Counter.PICTURE_BYTES.add(connection, added_bytes - freed_bytes)
+    if rows:
+        connection.execute(insert(media), rows)
+        group.counter.add(connection, sum(len(row["content"]) for row in rows))

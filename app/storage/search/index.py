@@ -3,19 +3,24 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
+from platewatch.app.passes.filter import CONFIDENCE_STEPS
+from platewatch.app.passes.records import Facet
+from platewatch.app.storage.database.base import Values
 from platewatch.app.storage.database.tables import Counter, passes, search_bitmaps, search_spans
-from platewatch.app.storage.passes.rows import CONFIDENCE_STEPS, LIST_SEPARATOR, Values
+from platewatch.app.storage.passes.rows import TAG_SEPARATOR
 
 MAX_LENGTH = 12
 """A longer text is not spelled out in the index, and is a candidate for any pattern."""
 
 CONFIDENCE_BITS = CONFIDENCE_STEPS.bit_length()
 OVERLONG = "overlong"
+LABEL_BITMAPS = 64
 
 
 def character(symbol: str, position: int) -> str:
@@ -26,12 +31,12 @@ def length(characters: int) -> str:
     return f"length:{characters}"
 
 
-def camera(name: str) -> str:
-    return f"camera:{name}"
-
-
-def on_list(name: str) -> str:
-    return f"list:{name.casefold()}"
+def of_tag(tag: str) -> str:
+    """Labels have too many words for a bitmap each, so they share a few."""
+    is_word = tag.startswith(Facet.LABEL)
+    return (
+        f"{Facet.LABEL}#{crc32(tag.encode(errors='replace')) % LABEL_BITMAPS}" if is_word else tag
+    )
 
 
 def confidence_bit(bit: int) -> str:
@@ -39,9 +44,8 @@ def confidence_bit(bit: int) -> str:
 
 
 def of_row(row: Values) -> set[str]:
-    lists = [on_list(name) for name in row["list_keys"].split(LIST_SEPARATOR) if name]
-    confidence = _of_confidence(row["confidence_steps"])
-    return {*_of_key(row["key"]), camera(row["camera"]), *lists, *confidence}
+    tags = map(of_tag, row["tags"].split(TAG_SEPARATOR)[1:-1])
+    return {*_of_key(row["key"]), *tags, *_of_confidence(row["confidence_steps"])}
 
 
 def _of_key(key: str) -> list[str]:
@@ -70,7 +74,7 @@ _NAMED = (
 )
 _LOAD = select(*search_bitmaps.c["term", "bits"]).where(*_NAMED)
 _DELETE = delete(search_bitmaps).where(*_NAMED)
-_INDEXED = passes.c["number", "first_seen_us", "key", "camera", "confidence_steps", "list_keys"]
+_INDEXED = passes.c["number", "first_seen_us", "key", "confidence_steps", "tags"]
 
 
 def load(connection: Connection, block: int, names: Collection[str]) -> dict[str, Bits]:

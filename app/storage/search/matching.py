@@ -1,16 +1,16 @@
 """Walks the index from the newest passes back, testing a whole block of them at once."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, select
 
+from platewatch.app.passes.filter import ANY_ONE, ANY_RUN, CONFIDENCE_STEPS, PassFilter
 from platewatch.app.storage.database.tables import Counter, passes, search_spans
-from platewatch.app.storage.passes.rows import CONFIDENCE_STEPS
 from platewatch.app.storage.search import index
-from platewatch.app.storage.search.filter import ANY_ONE, ANY_RUN, PassFilter
 from platewatch.app.storage.search.index import Bits
 
 Bitmaps = dict[str, Bits]
@@ -22,7 +22,7 @@ BATCH_PASSES = 128
 
 
 def needed_terms(filter: PassFilter) -> set[str]:
-    names = set(_required_terms(filter))
+    names = {index.of_tag(tag) for tags in filter.wanted_tags for tag in tags}
     if filter.pattern is not None:
         names |= {index.OVERLONG, *map(index.length, range(index.MAX_LENGTH + 1))}
         names |= set(_character_terms(filter.pattern, slack=int(filter.fuzzy)))
@@ -34,21 +34,14 @@ def needed_terms(filter: PassFilter) -> set[str]:
 def candidates(filter: PassFilter, bitmaps: Bitmaps) -> Bits:
     """All passes that meet the filter but for its times, and hardly any others."""
     found = np.full(index.BLOCK_PASSES // 8, 0xFF, np.uint8)
-    for name in _required_terms(filter):
-        found &= bitmaps.get(name, 0)
+    for tags in filter.wanted_tags:
+        found &= reduce(or_, (bitmaps.get(index.of_tag(tag), np.uint8(0)) for tag in tags))
     if filter.min_confidence_steps:
         found &= ~_more_doubtful(CONFIDENCE_STEPS - filter.min_confidence_steps, found, bitmaps)
     if filter.pattern is not None and found.any():
         spelled = _matching(filter.pattern, filter.fuzzy, found, bitmaps)
         found &= spelled | bitmaps.get(index.OVERLONG, 0)
     return found
-
-
-def _required_terms(filter: PassFilter) -> Iterator[str]:
-    if filter.camera:
-        yield index.camera(filter.camera)
-    if filter.list:
-        yield index.on_list(filter.list)
 
 
 def _character_terms(pattern: str, slack: int) -> Iterator[str]:

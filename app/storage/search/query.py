@@ -3,20 +3,22 @@
 import base64
 import struct
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
+from platewatch.app.passes.filter import ANY_ONE, ANY_RUN, PassFilter
 from platewatch.app.storage.database.base import AnyRow
-from platewatch.app.storage.database.columns import LARGEST_INTEGER, to_microseconds
+from platewatch.app.storage.database.columns import LARGEST_INTEGER, MICROSECOND, to_microseconds
 from platewatch.app.storage.database.tables import passes
 from platewatch.app.storage.errors import SearchError
-from platewatch.app.storage.search.filter import PassFilter
+from platewatch.app.storage.passes.rows import joined_tags
 from platewatch.app.storage.search.matching import Period, batches
 
 _LAYOUT = struct.Struct(">qq")
-HOUR_US = 3_600_000_000
-MAX_HOURS = 24 * 366
+_TO_LIKE = str.maketrans({ANY_RUN: "%", ANY_ONE: "_"})
+MAX_STEPS = 24 * 366
 
 _TIME = passes.c.first_seen_us
 _UNINDEXED_TIME = _TIME + 0  # keeps the planner from walking all passes in order of time
@@ -42,7 +44,7 @@ def find_rows(
 ) -> Sequence[AnyRow]:
     """The newest passes that meet the filter and come after the cursor."""
     period = _period(filter, before)
-    if conditions := filter.conditions():
+    if conditions := _conditions(filter):
         wanted = (*conditions, *_within(_UNINDEXED_TIME, period, before))
         numbers = _newest_numbers(connection, filter, period, wanted, limit)
         query = select(passes).where(passes.c.number.in_(numbers), *conditions)
@@ -51,22 +53,35 @@ def find_rows(
     return connection.execute(query.order_by(*_newest_first(_TIME)).limit(limit)).all()
 
 
-def count_by_hour(connection: Connection, filter: PassFilter) -> list[int]:
-    period = _period(filter)
-    hours = len(range(period.since_us, period.until_us, HOUR_US))
-    if hours > MAX_HOURS:
-        raise SearchError(f"`since` and `until` may be at most {MAX_HOURS} hours apart")
-    query = select(((_TIME - period.since_us) // HOUR_US).label("hour"), func.count())
-    if conditions := filter.conditions():
+def count_by_period(connection: Connection, filter: PassFilter, step: timedelta) -> list[int]:
+    period, step_us = _period(filter), step // MICROSECOND
+    steps = len(range(period.since_us, period.until_us, step_us))
+    if steps > MAX_STEPS:
+        raise SearchError(f"`since` and `until` may be at most {MAX_STEPS} steps apart")
+    query = select(((_TIME - period.since_us) // step_us).label("step"), func.count())
+    if conditions := _conditions(filter):
         query = query.where(*conditions, *_within(_UNINDEXED_TIME, period))
         parts = [query.where(batch.condition) for batch in batches(connection, filter, period)]
     else:
         parts = [query.where(*_within(_TIME, period))]
-    counts = [0] * hours
+    counts = [0] * steps
     for part in parts:
-        for hour, count in connection.execute(part.group_by("hour")):
-            counts[int(hour)] += count
+        for place, count in connection.execute(part.group_by("step")):
+            counts[int(place)] += count
     return counts
+
+
+def _conditions(filter: PassFilter) -> list[ColumnElement[bool]]:
+    """The filter in SQL, but for its times."""
+    conditions = [
+        or_(*(passes.c.tags.contains(joined_tags([tag]), autoescape=True) for tag in sorted(tags)))
+        for tags in filter.wanted_tags
+    ]
+    if filter.patterns:
+        conditions.append(or_(*(passes.c.key.like(p.translate(_TO_LIKE)) for p in filter.patterns)))
+    if filter.min_confidence_steps:
+        conditions.append(passes.c.confidence_steps >= filter.min_confidence_steps)
+    return conditions
 
 
 def _newest_numbers(

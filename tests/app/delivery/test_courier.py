@@ -1,14 +1,12 @@
 from contextlib import ExitStack
-from datetime import UTC, datetime
 
 import pytest
 
 from platewatch.app.delivery import courier, outbox
-from platewatch.app.passes.records import Event
+from platewatch.app.passes.records import Event, EventKind
 from platewatch.app.settings.root import Settings
 from platewatch.app.storage.errors import StoreFullError
 from platewatch.app.storage.store import Store
-from platewatch.pipeline.video.passes import EventType
 from tests.app.delivery.receiver import Receiver
 from tests.support.passes import record, seen
 from tests.support.postgres import PostgresServer
@@ -70,9 +68,7 @@ def test_events_go_on_when_the_disk_is_full(store, delivering, monkeypatch):
     record(store, message := seen())
     monkeypatch.setattr(store.log, "set_bookmark", refuse)
     with Receiver() as receiver, delivering(webhooks=[{"url": receiver.url}]):
-        unstored = Event(
-            None, EventType.SEEN, store.passes.get(message.pass_.id), datetime.now(UTC)
-        )
+        unstored = Event(EventKind.SEEN, store.passes.get(message.pass_.id))
         store.feed.publish_unstored([unstored])
         [request] = receiver.accepted(1)
     assert (request.event["seq"], request.event["stored"]) == (None, False)

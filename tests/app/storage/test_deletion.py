@@ -4,11 +4,11 @@ import time
 from sqlalchemy import func, select
 
 from platewatch.app.cameras.messages import Jpegs
+from platewatch.app.passes.filter import PassFilter
 from platewatch.app.passes.records import Gap
 from platewatch.app.settings.storage import StorageSettings
-from platewatch.app.storage.database.tables import events, passes, pictures, search_bitmaps
+from platewatch.app.storage.database.tables import media, passes, search_bitmaps
 from platewatch.app.storage.database.transfer import back_up
-from platewatch.app.storage.search.filter import PassFilter
 from platewatch.app.storage.store import Store
 from tests.support.passes import left, record, seen
 
@@ -25,31 +25,40 @@ def test_a_reader_is_told_which_events_are_gone_and_no_seq_comes_back(store):
     assert store.passes.delete(messages[0].pass_.id)
     assert not store.passes.delete(messages[0].pass_.id)
     assert store.passes.delete_plate("b") == 3
-    gone, event, end = store.log.read(0)
+    gone, event, end, *deletions = store.log.read(0)
     assert (gone, event.seq, end) == (Gap(1, 3), 4, Gap(5, 5))
+    erased = {str(message.pass_.id) for message in messages if message is not messages[3]}
+    assert {(e.type, e.pass_, e.facts["id"]) for e in deletions} == {
+        ("deleted", None, id) for id in erased
+    }
     assert store.log.read(2, limit=1)[0] == Gap(3, 3)
-    assert store.log.read(5) == store.log.read(2**70) == []
+    assert store.log.read(9) == store.log.read(2**70) == []
     record(store, seen())
-    assert [entry.seq for entry in store.log.read(5)] == [6]
+    assert [entry.seq for entry in store.log.read(9)] == [10]
 
 
-def test_deleting_a_plate_takes_its_twins_and_no_wildcards(small_index, store, monkeypatch):
-    monkeypatch.setattr("platewatch.app.storage.passes.table.STEP_PICTURE_BYTES", 200)
+def test_deleting_a_plate_spares_its_look_alikes_and_takes_no_wildcards(
+    small_index, store, monkeypatch
+):
+    monkeypatch.setattr("platewatch.app.storage.passes.writer.STEP_MEDIA_BYTES", 200)
     record(store, *(seen(text) for text in ["AO1", "A0I", "AO11"] * 12))
     store.maintenance.tidy()
-    assert [store.passes.delete_plate(text) for text in ("*", "", "A??", "ao-1")] == [0, 0, 0, 24]
+    assert [store.passes.delete_plate(text) for text in ("*", "", "A??", "ao-1")] == [0, 0, 0, 12]
+    assert store.passes.look_alikes("AO1") == {"A0I": 12, "AO11": 12}
+    assert store.passes.delete_plate("A0I") == 12
     assert store.passes.delete_plate("AO11") == 12
     with store.database.read() as connection:
-        for table in (passes, pictures, events, search_bitmaps):
+        for table in (passes, media, search_bitmaps):
             assert connection.scalar(select(func.count()).select_from(table)) == 0
     assert store.picture_bytes() == 0
+    assert {item.type for item in store.log.read(36)} == {"deleted"}
 
 
 def test_a_pass_deleted_while_the_car_is_there_does_not_return_when_it_leaves(store):
     record(store, parked := seen())
     store.passes.delete(parked.pass_.id)
     record(store, left(parked))
-    assert (kept(store), store.log.read(1)) == ({}, [])
+    assert (kept(store), store.log.read(2)) == ({}, [])
 
 
 def test_a_deleted_plate_is_overwritten_in_the_files_at_once(tmp_path):
@@ -102,7 +111,7 @@ def test_pictures_and_then_passes_expire_counted_from_their_end(settings, monkey
         record(store, left(parked, parked.pictures, last_seen_s=now_s), *messages)
         store.maintenance.tidy()
         assert kept(store) == {"PARKED": True, "DAYS20": False, "DAYS1": True}
-        assert store.passes.picture(messages[1].pass_.id, "frame") is None
+        assert store.passes.media(messages[1].pass_.id, "frame") is None
 
 
 def test_the_oldest_pictures_make_way_for_new_ones(settings):
@@ -117,4 +126,7 @@ def test_expired_pictures_give_their_room_back_to_the_disk(tmp_path):
     with Store(StorageSettings(data_dir=tmp_path, keep_pictures_days=1)) as store:
         record(store, *(seen(time_s=1, pictures=Jpegs(b"", bytes(500_000))) for _ in range(10)))
         store.maintenance.tidy()
-    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 500_000
+    assert (
+        sum(path.stat().st_size for path in tmp_path.iterdir() if path.suffix != ".reserve")
+        < 500_000
+    )

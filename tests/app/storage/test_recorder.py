@@ -9,11 +9,11 @@ from sqlalchemy import event
 from platewatch.app.cameras.messages import Jpegs
 from platewatch.app.lists.entries import Entry, Match
 from platewatch.app.lists.matcher import Matcher
+from platewatch.app.passes.filter import PassFilter
 from platewatch.app.settings.storage import StorageSettings
 from platewatch.app.storage.database.base import Room
 from platewatch.app.storage.passes import backlog
 from platewatch.app.storage.passes.recorder import Recorder
-from platewatch.app.storage.search.filter import PassFilter
 from platewatch.app.storage.store import Store
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.video.passes import Direction, EventType
@@ -49,7 +49,7 @@ def test_each_event_keeps_its_own_read_and_the_pass_has_the_last(store, in_one_b
     stored = store.passes.get(first.pass_.id)
     assert stored.lists == ended.pass_.lists == (Match("residents", "AB12CDE", "Flat 4", True),)
     assert (stored.direction, stored.zones, stored.is_open) == (Direction.UP, ("lane",), False)
-    assert store.passes.picture(stored.id, "plate") == b"sharper"
+    assert store.passes.media(stored.id, "plate") == b"sharper"
     assert store.picture_bytes() == len(b"sharper" + b"nearer")
 
 
@@ -61,7 +61,7 @@ def test_repeats_and_checkpoints_make_no_event(store):
     record(store, first, left(first), left(first), checkpoint, first)
     assert [entry.type for entry in store.log.read(0)] == ["seen", "left"]
     assert store.passes.still_open() == []
-    assert store.passes.picture(first.pass_.id, "frame") == PICTURES.frame
+    assert store.passes.media(first.pass_.id, "frame") == PICTURES.frame
 
 
 def test_the_outline_stays_that_of_the_stored_picture(store):
@@ -111,7 +111,7 @@ def test_a_follower_is_woken_and_can_read_what_it_is_told(store, recorder):
     assert follower.next(0) == []
     threading.Timer(0.05, recorder.submit, [seen()]).start()
     (entry,) = wait_until(lambda: follower.next(timeout_s=600))
-    assert store.passes.picture(entry.pass_.id, "plate") == PICTURES.plate
+    assert store.passes.media(entry.pass_.id, "plate") == PICTURES.plate
 
 
 def test_a_filling_disk_stops_pictures_then_records_but_never_events(tmp_path, monkeypatch):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from platewatch.app.lists.entries import Entry, Match
+from platewatch.app.passes.filter import PassFilter
 from platewatch.app.storage.errors import SearchError
 from platewatch.app.storage.search import index, matching
-from platewatch.app.storage.search.filter import PassFilter
 from platewatch.app.storage.search.query import Cursor
 from platewatch.pipeline.alphabet import fold_twins
 from tests.support.passes import left, plate, record, seen
@@ -26,11 +26,13 @@ filters = st.builds(
     PassFilter,
     text=st.none() | st.text(SYMBOLS + "*?", min_size=1, max_size=5),
     fuzzy=st.booleans(),
-    camera=st.sampled_from([None, None, "gate", "Yard", "absent"]),
+    cameras=st.sampled_from([(), (), ["gate"], ["yard"], ["absent"], ["GATE", "absent", "Yard"]]),
     since=st.none() | times,
     until=st.none() | times,
     min_confidence=st.none() | st.sampled_from(CONFIDENCES) | st.floats(0, 1),
-    list=st.sampled_from([None, None, None, "staff", "STAFF", "sta", "%"]),
+    lists=st.sampled_from([(), (), (), ["staff"], ["STAFF"], ["sta"], ["%"]]),
+    label=st.sampled_from([None, None, None, "flat", "4, FLAT", "fla", "%"]),
+    reviews=st.sampled_from([(), (), (), ["doubtful"], ["corrected", "confirmed"]]),
 )
 
 
@@ -46,7 +48,11 @@ def fill_untidily(store):
         return "".join(rng.choices(SYMBOLS, k=rng.choice([1, 2, 3, 3, 4, 4, 5, 14])))
 
     store.lists.create("Staff")
-    store.lists.put("Staff", [Entry(text()) for _ in range(20)], replace_all=True)
+    store.lists.put(
+        "Staff",
+        [Entry(text(), rng.choice(["Flat 4", "Flat 5", ""])) for _ in range(20)],
+        replace_all=True,
+    )
     minutes = [minute + rng.choice([0, 0, 0, 0, 1, -3, -90]) for minute in range(300)]
     messages = [
         seen(text(), rng.choice(["gate", "Yard"]), START.timestamp() + 60 * minute, confidence)
@@ -73,12 +79,15 @@ def spelled(key, pattern, fuzzy):
 
 
 def meets(pass_, filter):
+    label_words = " ".join(match.label for match in pass_.lists).lower().split()
     return (
-        filter.camera in (None, pass_.camera)
+        (not filter.cameras or pass_.camera.lower() in map(str.lower, filter.cameras))
         and (filter.since or pass_.first_seen) <= pass_.first_seen
         and (filter.until is None or pass_.first_seen < filter.until)
         and round(pass_.plate.confidence, 4) >= round(filter.min_confidence or 0, 10)
-        and (not filter.list or filter.list.lower() in [m.list.lower() for m in pass_.lists])
+        and (not filter.lists or filter.lists[0].lower() in [m.list.lower() for m in pass_.lists])
+        and (not filter.label or set(filter.label.lower().split(", ")) <= set(label_words))
+        and (not filter.reviews or pass_.review in filter.reviews)
         and (not filter.text or spelled(fold_twins(pass_.plate.text), filter.pattern, filter.fuzzy))
     )
 
@@ -96,6 +105,7 @@ def test_pages_of_any_filter_hold_each_matching_pass_once_newest_first(small_ind
             pages.append(store.passes.search(filter, limit, pages[-1].next))
         expected = [pass_.id for pass_ in everything if meets(pass_, filter)]
         assert [pass_.id for page in pages for pass_ in page.items] == expected
+        assert [pass_.id for pass_ in everything if filter.admits(pass_)] == expected
         assert len(pages) == max(1, -(-len(expected) // limit))
 
     check()
@@ -108,7 +118,7 @@ def test_the_index_names_no_more_candidates_than_match(small_index, store):
 
     @given(st.text("A0*?", min_size=1, max_size=7), st.booleans(), st.floats(0, 1))
     def check(text, fuzzy, min_confidence):
-        filter = PassFilter(text, fuzzy, min_confidence=min_confidence)
+        filter = PassFilter(text=text, fuzzy=fuzzy, min_confidence=min_confidence)
         with store.database.read() as connection:
             bitmaps = index.load(connection, 0, matching.needed_terms(filter))
         named = np.unpackbits(matching.candidates(filter, bitmaps)).sum()
@@ -119,12 +129,14 @@ def test_the_index_names_no_more_candidates_than_match(small_index, store):
 
 def test_hourly_counts_agree_with_the_search(small_index, store):
     everything = fill_untidily(store)
-    for fields in [{}, {"camera": "gate"}, {"text": "*A*", "list": "staff"}]:
+    for fields in [{}, {"cameras": "gate"}, {"text": "*A*", "lists": "staff"}]:
         filter = PassFilter(since=START, until=START + timedelta(hours=4.5), **fields)
         hours = [
             (p.first_seen - START) // timedelta(hours=1) for p in everything if meets(p, filter)
         ]
-        assert store.passes.count_by_hour(filter) == [hours.count(hour) for hour in range(5)]
+        assert store.passes.count(filter, timedelta(hours=1)) == [
+            hours.count(hour) for hour in range(5)
+        ]
 
 
 def test_text_is_found_however_it_is_typed(store):
@@ -139,11 +151,12 @@ def test_text_is_found_however_it_is_typed(store):
 def test_odd_values_find_nothing_and_raise_nothing(small_index, store):
     record(store, *(seen() for _ in range(20)))
     store.maintenance.tidy()
-    assert texts(store, camera="a\0\ud800'") == texts(store, list="a\0\\") == []
-    assert texts(store, min_confidence=7) == []
+    assert texts(store, cameras="a\0'") == texts(store, lists="a\0\\") == []
     assert texts(store, since=datetime.max.replace(tzinfo=UTC)) == []
     for extreme in (-(2**63), 2**63 - 1):
-        page = store.passes.search(PassFilter(camera="gate"), 50, Cursor(extreme, extreme).encode())
+        page = store.passes.search(
+            PassFilter(cameras="gate"), 50, Cursor(extreme, extreme).encode()
+        )
         assert len(page.items) == (20 if extreme > 0 else 0)
 
 
@@ -157,7 +170,7 @@ def test_new_and_deleted_passes_do_not_shift_the_next_page(store):
 
 
 def test_an_endless_pattern_is_refused():
-    with pytest.raises(SearchError, match="longer than 40"):
+    with pytest.raises(ValueError, match="longer than 40"):
         PassFilter(text="A*" * 30)
 
 

@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
+from platewatch.app.passes.filter import PassFilter
 from platewatch.app.settings.storage import StorageSettings
 from platewatch.app.storage.database.connect import FORMAT_VERSION, find_database
 from platewatch.app.storage.database.transfer import back_up, move
 from platewatch.app.storage.errors import StoreError
-from platewatch.app.storage.search.filter import PassFilter
 from platewatch.app.storage.store import Store
 from tests.app.storage.frozen.sample import assert_whole, thaw
 from tests.support.cli import run_platewatch
@@ -60,7 +60,7 @@ def test_a_backup_amid_writes_shows_one_moment(store, tmp_path):
     with Store(StorageSettings(data_dir=tmp_path / "copy")) as copy:
         passes = list(copy.passes.stream(PassFilter()))
         assert len(passes) == len(copy.log.read(0, 10**6)) == copy.log.newest_seq() > 0
-        assert {copy.passes.picture(pass_.id, "frame") for pass_ in passes} == {PICTURES.frame}
+        assert {copy.passes.media(pass_.id, "frame") for pass_ in passes} == {PICTURES.frame}
 
 
 def test_a_backup_never_overwrites_and_needs_a_store(tmp_path):

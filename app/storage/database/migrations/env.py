@@ -1,4 +1,4 @@
-"""Alembic runs this file, within the transaction of `schema.upgrade`."""
+"""Alembic runs this file, within the transaction of `connect.upgrade`."""
 
 from alembic import context
 

@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from platewatch.app.lists.entries import Entry, Match, PlateList
+from platewatch.app.lists.entries import Entry
+from platewatch.app.passes.filter import PassFilter
 from platewatch.app.passes.records import Gap
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.settings.storage import StorageSettings
 from platewatch.app.storage.database.connect import FORMAT_VERSION
 from platewatch.app.storage.database.sqlite import FILE_NAME
-from platewatch.app.storage.search.filter import PassFilter
 from platewatch.app.storage.search.index import SPAN_PASSES
 from platewatch.app.storage.store import Store
 from platewatch.pipeline.video.passes import Direction
@@ -40,20 +40,24 @@ def assert_whole(store):
     parked, corrected, listed = store.passes.stream(PassFilter())
     assert (listed.first_seen, listed.last_seen.second, listed.reads) == (NOON, 4, 3)
     assert (listed.camera, listed.zones, listed.direction) == ("gate", ("lane",), Direction.UP)
-    assert listed.lists == (Match("Residents", "AO12CDE", "Flat 4", exact=True),)
+    assert [(m.list, m.plate, m.label, m.exact) for m in listed.lists] == [
+        ("Residents", "AO12CDE", "Flat 4", True)
+    ]
     assert (listed.plate.confidence, listed.plate.region, listed.plate.box.x) == (0.98, "gb", 310)
     assert (corrected.plate.text, corrected.original_text) == ("京A12345", "京A12346")
     assert [pass_.id for pass_ in store.passes.still_open()] == [parked.id]
-    assert store.passes.picture(listed.id, "frame") == PICTURES.frame
+    assert store.passes.media(listed.id, "frame") == PICTURES.frame
     assert store.picture_bytes() == 3 * len(PICTURES.plate + PICTURES.frame)
-    assert found(text="*12?D", fuzzy=True, camera="gate", list="residents") == ["A012CDE"]
+    assert found(text="*12?D", fuzzy=True, cameras="gate", lists="residents") == ["A012CDE"]
     assert found(min_confidence=0.99) == ["京A12345"]
 
     *events, gap, last = store.log.read(0)
     assert [(e.seq, e.type) for e in events] == [(1, "seen"), (2, "left"), (3, "left")]
     assert (gap, last.seq, last.pass_.id) == (Gap(4, 2051), 2052, parked.id)
     assert store.log.bookmark("webhook") == 2
-    assert store.lists.all() == [PlateList("Residents", near_matches=True, entries=1)]
+    assert [(each.name, each.near_matches, each.entries) for each in store.lists.all()] == [
+        ("Residents", True, 1)
+    ]
     assert [listed.entry for listed in store.lists.entries_with_keys(["A012CDE"])] == [ENTRY]
     assert [camera.source.reveal() for camera in store.cameras.all().values()] == [CAMERA_URL]
     assert store.cameras.views() == {"yard": {"rotation": 90}}

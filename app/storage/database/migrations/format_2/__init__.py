@@ -1,0 +1,1 @@
+"""The parts of the step from format 1 to format 2."""

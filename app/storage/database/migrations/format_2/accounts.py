@@ -1,0 +1,5 @@
+"""Format 2: accounts."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Format 2: lists."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Format 2: rules."""
+
+
+def upgrade() -> None:
+    pass

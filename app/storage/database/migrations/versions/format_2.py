@@ -1,0 +1,11 @@
+"""Ids, tags, media with a kind, events of any kind, rules, accounts and car parks."""
+
+from platewatch.app.storage.database.migrations.format_2 import accounts, lists, passes, rules
+
+revision = "2"
+down_revision = "1"
+
+
+def upgrade() -> None:
+    for part in (passes, lists, rules, accounts):
+        part.upgrade()

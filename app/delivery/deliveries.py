@@ -37,3 +37,7 @@ class Deliveries:
 
     def health(self) -> list[TargetHealth]:
         return [courier.health() for courier in self._couriers]
+
+    def problems(self) -> list[str]:
+        """Plain sentences with no secret. It never waits for the database."""
+        return [f"delivery to {t.name}: {t.error}" for t in self.health() if t.state == "failing"]

@@ -52,6 +52,7 @@ def _entities(topics: Topics, camera: str) -> dict[str, dict[str, Any]]:
 def attributes(event: Event) -> str:
     """Flat, so that an automation can say `'residents' in lists`."""
     pass_ = event.pass_
+    assert pass_
     fields = {
         "event_type": event.type,
         "plate": pass_.plate.text,

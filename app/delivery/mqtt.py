@@ -11,6 +11,7 @@ from platewatch.app.delivery.selection import allows, max_age_s
 from platewatch.app.delivery.target import Parcel
 from platewatch.app.delivery.tls import tls_context
 from platewatch.app.delivery.topics import OFFLINE, ONLINE, Topics
+from platewatch.app.passes.records import MediaKind
 from platewatch.app.settings.delivery import MqttConfig
 
 HEADER_BYTES = 1024
@@ -60,7 +61,7 @@ class MqttTarget:
         if parcel.event.age_s <= limit_s:
             self._publish(parcel, "trigger", payload, limit_s)
         self._publish(parcel, "last", payload, retain=True)
-        picture = parcel.picture("frame")
+        picture = parcel.picture(MediaKind.FRAME)
         if picture and len(picture) + HEADER_BYTES < self._broker.max_packet_bytes:
             self._publish(parcel, "picture", picture, retain=True)
         return "trigger" in self._leaves_sent
@@ -79,6 +80,6 @@ class MqttTarget:
         expiry_s = (
             max(1, math.ceil(limit_s - parcel.event.age_s)) if math.isfinite(limit_s) else None
         )
-        topic = self._topics.of(parcel.event.pass_.camera, leaf)
+        topic = self._topics.of(parcel.pass_.camera, leaf)
         self._broker.publish(topic, payload, retain=retain, expiry_s=expiry_s)
         self._leaves_sent.add(leaf)

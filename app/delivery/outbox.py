@@ -43,7 +43,9 @@ class Outbox:
             self._page.extend(self._follower.next(timeout_s))
         while self._page:
             if isinstance(event := self._page[0], Event) and event.pass_:
-                parcel = Parcel(event, partial(self._store.passes.media, event.pass_.id))
+                parcel = Parcel(
+                    event, event.pass_, partial(self._store.passes.media, event.pass_.id)
+                )
                 if not self._was_deleted(parcel):
                     return parcel
             self.pop()
@@ -68,4 +70,4 @@ class Outbox:
     def _was_deleted(self, parcel: Parcel) -> bool:
         """A page can wait for days, and what a user deletes meanwhile must not go out."""
         has_waited = parcel.event.seq is not None and parcel.event.age_s > RECHECK_AFTER_S
-        return has_waited and self._store.passes.get(parcel.event.pass_.id) is None
+        return has_waited and self._store.passes.get(parcel.pass_.id) is None

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
-from platewatch.app.passes.records import Event
+from platewatch.app.passes.records import Event, MediaKind, StoredPass
 from platewatch.app.passes.shapes import EventShape
 from platewatch.app.settings.delivery import TargetConfig
 
@@ -18,12 +18,13 @@ class DeliveryError(Exception):
 @dataclass(frozen=True, slots=True)
 class Parcel:
     event: Event
-    picture: Callable[[Literal["plate", "frame"]], bytes | None]
+    pass_: StoredPass
+    picture: Callable[[MediaKind], bytes | None]
 
     @property
     def id(self) -> str:
         """The same on every try, in every process, and even for an event that was not stored."""
-        return f"{self.event.pass_.id}-{self.event.type}"
+        return f"{self.pass_.id}-{self.event.type}"
 
     def shape(self) -> EventShape:
         """As on the websocket, where `replayed` warns that an event is history."""

@@ -10,6 +10,7 @@ import httpx
 
 from platewatch.app.delivery.target import TIMEOUT_S, DeliveryError, Parcel
 from platewatch.app.delivery.tls import tls_context
+from platewatch.app.passes.records import MediaKind
 from platewatch.app.settings.delivery import WebhookConfig, signing_key
 
 LONGEST_REPLY_READ = 64 * 2**10
@@ -49,7 +50,7 @@ class WebhookTarget:
     def _body(self, parcel: Parcel) -> bytes:
         fields = parcel.shape().model_dump(mode="json")
         if self.config.pictures:
-            plate, frame = parcel.picture("plate"), parcel.picture("frame")
+            plate, frame = parcel.picture(MediaKind.PLATE), parcel.picture(MediaKind.FRAME)
             fields["pictures"] = {"plate": _base64(plate), "frame": _base64(frame)}
         return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode()
 

@@ -1,44 +1,28 @@
 """Puts the routers, the guard and the dashboard together into one application."""
 
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
+from pkgutil import walk_packages
 
-from fastapi import Depends, FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 from prometheus_client import CollectorRegistry, ProcessCollector
 
+from platewatch.app import api
 from platewatch.app.api import drop_in, uploads
 from platewatch.app.api.access import session
 from platewatch.app.api.access.guard import MAX_BODY_BYTES, Guard, NamedBodyLimit
-from platewatch.app.api.access.roles import Tokens, readers_read_and_admins_write
-from platewatch.app.api.cameras import routes as cameras
+from platewatch.app.api.access.roles import Tokens, unless_declared
 from platewatch.app.api.dependencies import Admission
 from platewatch.app.api.errors import add_error_handlers, refusals
-from platewatch.app.api.lists import routes as lists
-from platewatch.app.api.passes import corrections, live, search
 from platewatch.app.api.passes.hub import Hub
-from platewatch.app.api.system import health, metrics
+from platewatch.app.api.system import health
 from platewatch.app.api.system.metrics import ServiceCollector
 from platewatch.app.api.uploads import Uploads
 from platewatch.app.dashboard.routes import mount
 from platewatch.app.service.service import Service
 
-GUARDED = (
-    search.router,
-    live.router,
-    corrections.router,
-    lists.router,
-    cameras.router,
-    metrics.router,
-)
-"""Any role may read, and only an admin may use another method."""
-
-SELF_GUARDED = (
-    uploads.router,
-    drop_in.router,
-    session.router,
-    health.router,
-)
-"""Each of these decides for itself who may call it."""
+SELF_GUARDED = (uploads.router, drop_in.router, session.router, health.router)
 MAX_CHECKS_AT_ONCE = 4
 DESCRIPTION = """\
 Licence plates from cameras. A **pass** is one vehicle's time in one camera's view.
@@ -77,10 +61,20 @@ def create_app(service: Service, tokens: Tokens) -> FastAPI:
 
 
 def _add_routes(app: FastAPI) -> None:
-    access = Depends(readers_read_and_admins_write)
     include = partial(app.include_router, max_body_size=MAX_BODY_BYTES)
-    for router in GUARDED:
-        include(router, dependencies=[access], responses=refusals(401, 403, 422))
-    for router in SELF_GUARDED:
-        include(router)
+    for router in _routers():
+        if any(router is other for other in SELF_GUARDED):
+            include(router)
+        else:
+            include(
+                router, dependencies=[Depends(unless_declared)], responses=refusals(401, 403, 422)
+            )
     mount(app)
+
+
+def _routers() -> list[APIRouter]:
+    """The `router` of each module of this package."""
+    modules = (
+        import_module(found.name) for found in walk_packages(api.__path__, f"{api.__name__}.")
+    )
+    return list({id(m.router): m.router for m in modules if hasattr(m, "router")}.values())

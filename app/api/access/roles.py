@@ -5,7 +5,6 @@ import logging
 import os
 import secrets
 from dataclasses import dataclass, field
-from enum import StrEnum
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Self
@@ -14,17 +13,13 @@ from fastapi import Depends, HTTPException
 from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPBearer
 
+from platewatch.app.accounts.identity import Role as Role
 from platewatch.app.errors import UsageError
 from platewatch.app.settings.server import ServerSettings
 
 COOKIE_LIFETIME_S = 30 * 24 * 3600
 
 logger = logging.getLogger(__name__)
-
-
-class Role(StrEnum):
-    READER = "reader"
-    ADMIN = "admin"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +30,7 @@ class Tokens:
 
     @classmethod
     def of(cls, settings: ServerSettings, token_file: Path, on_loopback: bool) -> Self:
-        given = {Role.ADMIN: settings.token, Role.READER: settings.read_token}
+        given = {Role.ADMIN: settings.token, Role.VIEWER: settings.read_token}
         tokens = {role: token.get_secret_value() for role, token in given.items() if token}
         if Role.ADMIN not in tokens and (tokens or not on_loopback):
             tokens[Role.ADMIN] = _kept_token(token_file)
@@ -92,21 +87,39 @@ class _Caller(HTTPBearer):
         return role
 
 
-CallerRole = Annotated[Role, Depends(_Caller(scheme_name="token"))]
+_CALLER = _Caller(scheme_name="token")
+CallerRole = Annotated[Role, Depends(_CALLER)]
 
 
 def unauthorised(detail: str) -> HTTPException:
     return HTTPException(401, detail, headers={"WWW-Authenticate": "Bearer"})
 
 
-async def require_admin(role: CallerRole) -> None:
-    if role != Role.ADMIN:
-        raise HTTPException(403, "this needs the admin token")
+@dataclass(frozen=True, slots=True)
+class _Needs:
+    role: Role
+
+    async def __call__(self, role: CallerRole) -> None:
+        if not role.covers(self.role):
+            raise HTTPException(403, f"this needs the {self.role} role, and yours is {role}")
 
 
-async def readers_read_and_admins_write(connection: HTTPConnection, role: CallerRole) -> None:
-    if connection.scope.get("method", "GET") not in ("GET", "HEAD"):
-        await require_admin(role)
+async def _anyone() -> None:
+    pass
+
+
+ANYONE = Depends(_anyone)
+VIEWER = Depends(_Needs(Role.VIEWER))
+OPERATOR = Depends(_Needs(Role.OPERATOR))
+ADMIN = Depends(_Needs(Role.ADMIN))
+
+
+async def unless_declared(connection: HTTPConnection) -> None:
+    """On a route that declares nothing, viewers read and admins write."""
+    declared = connection.scope["route"].dependencies
+    if not any(access in declared for access in (ANYONE, RECOGNITION, VIEWER, OPERATOR, ADMIN)):
+        reads = connection.scope.get("method", "GET") in ("GET", "HEAD")
+        await _Needs(Role.VIEWER if reads else Role.ADMIN)(await _CALLER(connection))
 
 
 def require_recognition_access(connection: HTTPConnection) -> None:
@@ -123,3 +136,6 @@ def _is_from_recognition_address(connection: HTTPConnection) -> bool:
     address = getattr(address, "ipv4_mapped", None) or address
     networks = connection.app.state.service.settings.recognition_addresses
     return any(address in network for network in networks)
+
+
+RECOGNITION = Depends(require_recognition_access)

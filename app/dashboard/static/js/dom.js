@@ -10,6 +10,17 @@ export function fill(element, ...children) {
   return element;
 }
 
+const stylesheets = new Map();
+
+/** Loads `css/NAME.css` once. A module awaits it at its top, so nothing shows unstyled. */
+export function stylesheet(name) {
+  const href = `assets/css/${name}.css`;
+  const load = (done) =>
+    document.head.append(h("link", { rel: "stylesheet", href, onload: done, onerror: done }));
+  if (!stylesheets.has(name)) stylesheets.set(name, new Promise(load));
+  return stylesheets.get(name);
+}
+
 const isShown = (value) => value !== null && value !== undefined && value !== false;
 
 function build(namespace, selector, rest) {

@@ -1,6 +1,6 @@
 import { connection } from "./api.js";
 import { fill } from "./dom.js";
-import { currentPlace, route, SECTIONS } from "./router.js";
+import { currentPlace, PAGES, route, SECTIONS } from "./router.js";
 import { loadSession, session } from "./session.js";
 import { shell } from "./shell.js";
 import { failure } from "./ui/states.js";
@@ -9,7 +9,7 @@ const PREFETCH_DELAY_MS = 3000;
 
 const loadPage = async (name) => (await import(`./pages/${name}.js`)).default;
 
-const pageFor = ({ section, id }) => loadPage(section === "cameras" && id ? "camera" : section);
+const pageFor = ({ section, id }) => loadPage((id && PAGES[section].detail) || section);
 
 /** The other pages wait for the first, and are then at hand even during an outage. */
 const prefetchPages = () => Promise.allSettled([...SECTIONS, "camera", "sign-in"].map(loadPage));

@@ -2,14 +2,27 @@ import { withQuery } from "./api.js";
 import { fill } from "./dom.js";
 import { failure } from "./ui/states.js";
 
-export const SECTIONS = ["live", "history", "lists", "cameras"];
+/** Each is `pages/NAME.js`. With an id in the address it is its `detail`, if it has one. */
+export const PAGES = {
+  live: { title: "Live" },
+  history: { title: "History" },
+  passes: { under: "history", detail: "pass" },
+  plates: { under: "history", detail: "plate" },
+  review: { title: "Review", role: "operator" },
+  sites: { title: "Car parks" },
+  lists: { title: "Lists" },
+  rules: { title: "Rules" },
+  cameras: { title: "Cameras", detail: "camera" },
+  system: { title: "System" },
+};
+export const SECTIONS = Object.keys(PAGES).filter((name) => PAGES[name].title);
 
 /** The place that an address such as `#/lists/residents?search=ann` names. */
 export function currentPlace() {
   const { pathname, searchParams } = new URL(location.hash.slice(1), location.origin);
-  const [, named, id] = pathname.split("/").map(decodeURIComponent);
-  const section = SECTIONS.includes(named) ? named : SECTIONS[0];
-  return { section, id, query: Object.fromEntries(searchParams) };
+  const [, named, id, ...rest] = pathname.split("/").map(decodeURIComponent);
+  const section = Object.hasOwn(PAGES, named) ? named : SECTIONS[0];
+  return { section, id, rest, query: Object.fromEntries(searchParams) };
 }
 
 /** Records a page's state in the address, without showing the page anew. */

@@ -2,7 +2,11 @@ import { api } from "./api.js";
 
 export const session = { role: null, token_required: false };
 
-export const isAdmin = () => session.role === "admin";
+const ROLES = ["viewer", "operator", "admin"];
+
+/** Whether the caller has this role, or a higher one. */
+export const can = (role) => ROLES.indexOf(session.role) >= ROLES.indexOf(role);
+export const isAdmin = () => can("admin");
 
 export async function loadSession() {
   Object.assign(session, await api.get("v1/session"));

@@ -1,7 +1,6 @@
 import { api, connection } from "./api.js";
 import { fill, h } from "./dom.js";
-import { sentence } from "./format.js";
-import { currentPlace, SECTIONS } from "./router.js";
+import { currentPlace, PAGES, SECTIONS } from "./router.js";
 import { isAdmin, session, signOut } from "./session.js";
 import { repeat } from "./timing.js";
 import { brand, themeButton } from "./ui/brand.js";
@@ -27,7 +26,7 @@ export function shell(signal) {
 }
 
 function navigation(signal) {
-  const links = SECTIONS.map((name) => h("a", { href: `#/${name}` }, icon(name), sentence(name)));
+  const links = SECTIONS.map((name) => h("a", { href: `#/${name}` }, icon(name), PAGES[name].title));
   const markCurrent = () => {
     const current = SECTIONS.indexOf(currentPlace().section);
     links.forEach((link, index) => (link.ariaCurrent = index === current ? "page" : null));

@@ -69,7 +69,7 @@ def test_a_stranger_learns_the_status_alone(server, stranger):
 def test_a_browser_trades_its_token_for_a_cookie(server, stranger):
     assert stranger.post("/v1/session", json={"token": "wrong"}).status_code == 401
     reply = stranger.post("/v1/session", json={"token": READER})
-    assert reply.json()["role"] == "reader"
+    assert reply.json()["role"] == "viewer"
     assert {"HttpOnly", "SameSite=strict"} <= set(reply.headers["set-cookie"].split("; "))
     assert READER not in reply.headers["set-cookie"]
     assert stranger.get("/v1/plates").status_code == 200

@@ -10,7 +10,7 @@ from platewatch.app.errors import UsageError
 from platewatch.app.settings.load import load_settings
 from platewatch.app.settings.server import ServerSettings
 
-TOKENS = Tokens({Role.ADMIN: "first", Role.READER: "second"})
+TOKENS = Tokens({Role.ADMIN: "first", Role.VIEWER: "second"})
 
 
 def test_loopback_needs_no_token(tmp_path):
@@ -32,15 +32,15 @@ def test_another_address_gets_a_private_token_that_lasts(tmp_path, caplog):
 
 def test_a_read_token_alone_does_not_leave_the_rest_open(tmp_path):
     tokens = Tokens.of(ServerSettings(read_token="r"), tmp_path / "token", on_loopback=True)
-    assert set(tokens.by_role) == {Role.ADMIN, Role.READER}
+    assert set(tokens.by_role) == {Role.ADMIN, Role.VIEWER}
 
 
 def test_a_cookie_ends_with_its_time_or_its_token():
-    cookie = TOKENS.cookie(Role.READER, now_s=0)
-    assert TOKENS.role_of_cookie(cookie, COOKIE_LIFETIME_S - 1) == Role.READER
+    cookie = TOKENS.cookie(Role.VIEWER, now_s=0)
+    assert TOKENS.role_of_cookie(cookie, COOKIE_LIFETIME_S - 1) == Role.VIEWER
     assert TOKENS.role_of_cookie(cookie, COOKIE_LIFETIME_S) is None
     assert TOKENS.role_of_cookie(f"9{cookie}", 0) is None
-    assert Tokens({Role.READER: "changed"}).role_of_cookie(cookie, 0) is None
+    assert Tokens({Role.VIEWER: "changed"}).role_of_cookie(cookie, 0) is None
 
 
 @given(st.text())

@@ -17,11 +17,18 @@ const PATHS = {
   lists: "M9 6.5h11M9 12h11M9 17.5h11M4.5 6.5h.1M4.5 12h.1M4.5 17.5h.1",
   live: "M12 10.5a1.5 1.5 0 1 0 0 3a1.5 1.5 0 1 0 0-3M8 8a5.6 5.6 0 0 0 0 8M16 8a5.6 5.6 0 0 1 0 8M5 5.5a9.5 9.5 0 0 0 0 13M19 5.5a9.5 9.5 0 0 1 0 13",
   mask: "M4.5 4.5h15v15h-15zM4.5 12L12 4.5M4.5 19.5l15-15M12 19.5l7.5-7.5",
+  review: "M9 4.5H5.5v16h13v-16H15M9 3h6v3H9zM8.5 13.5l2.5 2.5 4.5-5",
+  rules: "M13 3L5 13.5h6L10.5 21 19 10.5h-6z",
+  sites: "M4.5 4.5h15v15h-15zM9.5 16.5v-9h3.5a2.6 2.6 0 0 1 0 5.2H9.5",
+  system: "M3 12h4l2.5-6.5 5 13L17 12h4",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13a6.5 6.5 0 1 0 0-13M15.5 15.5L20 20",
   theme: `${CIRCLE}M12 3v18M12 8h8M12 12h9M12 16h8`,
   upload: "M12 15.5v-11M7.5 9L12 4.5 16.5 9M5 20h14",
   zone: "M8 5h10l3 14H3z",
 };
 
-export const icon = (name) =>
-  svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
+/** One of the above by its name, or a path of your own in a square of 24. */
+export function icon(name) {
+  const drawing = svg("path", { d: name.startsWith("M") ? name : PATHS[name] });
+  return svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, drawing);
+}

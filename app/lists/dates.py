@@ -8,7 +8,7 @@ from datetime import UTC, datetime, time, tzinfo
 from functools import lru_cache
 from typing import Literal
 
-from platewatch.app.lists.fields import ListError, quoted
+from platewatch.app.lists.errors import ListError, quoted
 
 DateOrder = Literal["day_first", "month_first"]
 

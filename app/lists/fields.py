@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from platewatch.app.lists.entries import Entry
-from platewatch.pipeline.alphabet import INDEX, MAX_CHARACTERS, normalise
-from platewatch.pipeline.errors import PlatewatchError
+from platewatch.app.lists.errors import ListError, quoted
+from platewatch.pipeline.alphabet import MAX_CHARACTERS, normalise
 
 MAX_LABEL_LENGTH = 200
 
@@ -16,20 +16,12 @@ _NUMBER = re.compile(r"\d[.,]?\d*E\+\d+|\d+\.0{1,2}", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
-class ListError(PlatewatchError):
-    """An entry, or a file of them, that cannot be taken as it is."""
-
-
-def quoted(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:40] + "…")
-
-
 def plate_of(typed: str) -> str:
     """The plate as it is reported. Text that no read could ever match is refused."""
     plate = normalise(typed)
     if _NUMBER.fullmatch(typed):
         raise ListError(f"{quoted(typed)} was saved as a number: format the plate column as text")
-    if stray := _NOT_A_SEPARATOR.findall(typed) or [c for c in plate if c not in INDEX]:
+    if stray := _NOT_A_SEPARATOR.findall(typed):
         raise ListError(f"{quoted(typed)} is not a plate: no plate holds {stray[0]!r}")
     if not plate:
         raise ListError("the plate is missing")

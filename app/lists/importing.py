@@ -8,7 +8,8 @@ import webencodings
 
 from platewatch.app.lists.dates import DateReader, evident_order, looks_like_date
 from platewatch.app.lists.entries import Entry
-from platewatch.app.lists.fields import ListError, entry_of, quoted
+from platewatch.app.lists.errors import ListError, quoted
+from platewatch.app.lists.fields import entry_of
 from platewatch.app.lists.headings import Field
 from platewatch.app.lists.table import Row, Table, find_table
 from platewatch.app.spreadsheet import restore

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from platewatch.app.lists.fields import ListError, quoted
+from platewatch.app.lists.errors import ListError, quoted
 from platewatch.app.lists.headings import Field, field_of
 from platewatch.pipeline.alphabet import MAX_CHARACTERS, normalise
 

@@ -61,7 +61,7 @@ def get_list(plate_list: ListDep) -> ListShape:
 @router.patch("/{name}")
 def change_list(name: str, change: ListChange, service: ServiceDep) -> ListShape:
     """Turn near matches on or off."""
-    service.store.lists.set_near_matches(name, change.near_matches)
+    service.store.lists.change(name, near_matches=change.near_matches)
     service.matcher.refresh()
     return get_list(_named_list(name, service.store))
 

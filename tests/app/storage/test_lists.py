@@ -1,9 +1,12 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
-from platewatch.app.lists.entries import Entry, PlateList
+from platewatch.app.lists.entries import Entry
 from platewatch.app.storage.errors import NameTakenError, NoSuchListError
+from platewatch.app.storage.names import Named
+from platewatch.app.passes.records import Facet
 
 
 def plates(listed):
@@ -11,11 +14,11 @@ def plates(listed):
 
 
 def test_a_list_has_one_name_in_any_case_and_takes_its_entries_with_it(store):
-    store.lists.create("Gäste")
+    made = store.lists.create("Gäste")
     with pytest.raises(NameTakenError, match="Gäste"):
         store.lists.create("GÄSTE")
     assert store.lists.add("gäste", Entry("A1")).list == "Gäste"
-    assert store.lists.all() == [store.lists.get("GÄSTE")] == [PlateList("Gäste", False, 1)]
+    assert store.lists.all() == [store.lists.get("GÄSTE")] == [replace(made, entries=1, revision=1)]
     assert store.lists.delete("gäste")
     assert store.lists.entries_with_keys(["A1"]) == store.lists.all() == []
     with pytest.raises(NoSuchListError):
@@ -38,22 +41,23 @@ def test_an_entry_is_kept_whole_and_changed_only_through_its_own_list(store):
 
 
 def test_an_import_replaces_the_same_plates_or_all(store, monkeypatch):
-    monkeypatch.setattr("platewatch.app.storage.lists.BATCH_ENTRIES", 2)
+    monkeypatch.setattr("platewatch.app.storage.lists.imports.BATCH_ENTRIES", 2)
     monkeypatch.setattr("platewatch.app.storage.database.base.PAGE_ROWS", 2)
     store.lists.create("a")
     store.lists.put("a", map(Entry, ["AO", "B", "C", "D"]), replace_all=False)
     store.lists.put("a", map(Entry, ["A0", "A0", "C", "D"]), replace_all=False)
-    assert plates(store.lists.iter_entries("a")) == ["B", "A0", "A0", "C", "D"]
+    assert plates(store.lists.iter_entries("a")) == ["A0", "B", "C", "D", "A0"]
     newest = store.lists.entries("a", limit=2)
-    assert plates(store.lists.entries("a", limit=9, after_id=newest[-1].id)) == ["A0", "A0", "B"]
+    assert plates(store.lists.entries("a", limit=9, after_id=newest[-1].id)) == ["C", "B", "A0"]
     store.lists.put("a", [Entry("E")], replace_all=True)
     assert plates(store.lists.iter_entries("a")) == ["E"]
 
 
 def test_entries_follow_a_renamed_camera(store):
     store.lists.create("a")
+    store.names.note(Facet.CAMERA, [Named("1", "gate")])
     store.lists.put("a", [Entry("A", cameras=("Gate", "yard")), Entry("B")], replace_all=True)
-    store.lists.rename_camera("gate", "north")
+    store.names.note(Facet.CAMERA, [Named("1", "north"), Named("2", "gate")])
     assert [item.entry.cameras for item in store.lists.iter_entries("a")] == [("north", "yard"), ()]
 
 
@@ -61,7 +65,7 @@ def test_the_revision_shows_each_new_key_for_near_matches(store):
     store.lists.create("a")
     store.lists.add("a", Entry("A"))
     assert (store.lists.near_revision(), list(store.lists.near_keys())) == (0, [])
-    store.lists.set_near_matches("a", True)
+    store.lists.change("a", near_matches=True)
     added = store.lists.add("a", Entry("B"))
     store.lists.update("a", added.id, Entry("C"))
     store.lists.put("a", [Entry("D")], replace_all=False)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from itertools import accumulate
+from itertools import accumulate, product
 from uuid import UUID
 
 from platewatch.app.lists.hours import WeeklyHours
-from platewatch.pipeline.alphabet import fold_twins
+from platewatch.pipeline.alphabet import LETTERS, fold_twins
 
 
 class ListKind(StrEnum):
@@ -77,9 +77,14 @@ def gaps_of(spaced: str) -> frozenset[int]:
 
 
 def gaps_differ(one: str, other: str) -> bool:
-    """A gap that is only left out, by a reader or a typist, is no difference."""
-    ours, theirs = gaps_of(one), gaps_of(other)
-    return bool(ours - theirs and theirs - ours)
+    """Whether letters have moved from one group to the next, as from `B NK 48` to `BN K 48`.
+
+    A gap that a reader or a typist only leaves out, or sets among digits, is no difference.
+    """
+    pairs = zip(one.replace(" ", ""), other.replace(" ", ""), strict=False)
+    is_letter = [ours in LETTERS or theirs in LETTERS for ours, theirs in pairs]
+    moves = product(gaps_of(one) - gaps_of(other), gaps_of(other) - gaps_of(one))
+    return any(all(is_letter[min(move) : max(move)]) for move in moves)
 
 
 @dataclass(frozen=True, slots=True)

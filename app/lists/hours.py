@@ -98,7 +98,7 @@ def _spans(line: str) -> tuple[Span, ...]:
     try:
         if _TIMES.sub("", times_text).strip(" ,&"):
             raise ValueError(times_text)
-        days = tuple(sorted(set(_days(days_text.strip(" ,:") or times_text and "daily"))))
+        days = tuple(sorted(set(_days(days_text.strip(" ,:") or (times_text and "daily")))))
         spans = tuple(Span(days, *_minutes(times)) for times in _TIMES.finditer(times_text))
     except ValueError:
         raise HoursError(

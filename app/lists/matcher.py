@@ -127,7 +127,9 @@ class Matcher:
         self, pass_: PassToMatch, entries: list[ListedEntry], at: datetime | None, spend: bool
     ) -> Verdict:
         read = pass_.plate.candidates[0]
-        exact = {each.id: may_be_same_plate(read, each.entry, self._own_formats) for each in entries}
+        exact = {
+            each.id: may_be_same_plate(read, each.entry, self._own_formats) for each in entries
+        }
         key, is_blocked = fold_twins(read.text), False
         matches: dict[str, Match] = {}
         misses: list[Miss] = []

@@ -26,7 +26,9 @@ _STAGED = Table(
 
 
 @contextmanager
-def staged(connection: Connection, list_id: str, changes: Changes, as_: EntryRows) -> Iterator[None]:
+def staged(
+    connection: Connection, list_id: str, changes: Changes, as_: EntryRows
+) -> Iterator[None]:
     """Make the changes ready in a temporary table, for `apply_staged`.
 
     SQLite has one writer at a time, so new passes wait for an import's transaction. This way it is

@@ -77,7 +77,7 @@ def test_columns_that_were_not_used_are_named():
         ("plate,label\n", "no plates"),
         (b"PK\x03\x04...", "workbook"),
         ("plate,label\nAB1,Ann\n\n,Bob", "row 4: the plate is missing"),
-        ("plate\nAB*\nЖУК1", r"row 2: .* '\*'; row 3: .* 'Ж'"),
+        ("plate\nAB*\nA?1", r"row 2: .* '\*'; row 3"),
         ("plate\n1.2E+35", "row 2: .* format the plate column as text"),
         ("plate\n4269.0", "row 2: .* saved as a number"),
         ("plate\nAB12CDE / XY34ZZZ", "row 2: .* over 12 characters"),

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from platewatch.app.lists.entries import Entry
+from platewatch.app.passes.records import Facet
 from platewatch.app.storage.errors import NameTakenError, NoSuchListError
 from platewatch.app.storage.names import Named
-from platewatch.app.passes.records import Facet
 
 
 def plates(listed):

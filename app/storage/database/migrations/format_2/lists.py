@@ -55,7 +55,10 @@ def _refer_to_cameras_by_id() -> None:
         run(_ADD_NAME, {"facet": "camera", "id": id, "name": name})
     ids = {name.casefold(): id for id, name in cameras} | {name: id for id, name in cameras}
     changes = [
-        {"entry": id, "cameras": [ids.get(name) or ids.get(name.casefold(), name) for name in names]}
+        {
+            "entry": id,
+            "cameras": [ids.get(name) or ids.get(name.casefold(), name) for name in names],
+        }
         for id, names in run(select(_entries).where(_entries.c.cameras.is_not(None)))
     ]
     if changes:

@@ -1,5 +1,7 @@
 """Format 2: lists have ids and kinds, and entries have hours, uses and their cameras' ids."""
 
+from typing import Any
+
 from alembic import op
 from sqlalchemy import JSON, Boolean, Column, Integer, Text, bindparam, column, select, table, text
 
@@ -37,10 +39,10 @@ def _create_tables() -> None:
     create_table("lists", {"id": Text}, columns, Column("last_import", JSON))
     op.create_index("lists_by_key", "lists", ["key"], unique=True)
     texts = dict.fromkeys(["list_id", "key", "plate", "spaced", "label", "label_key"], Text)
-    optional = {"valid_from_us": INT64, "valid_until_us": INT64, "cameras": JSON, "hours": Text}
-    optional |= {"time_zone": Text, "uses": Integer, "used_by": JSON}
+    optional: dict[str, Any] = {"valid_from_us": INT64, "valid_until_us": INT64, "cameras": JSON}
+    optional |= {"hours": Text, "time_zone": Text, "uses": Integer, "used_by": JSON}
     for name in ("list_entries", "replaced_entries"):
-        others = (Column(*each) for each in optional.items())
+        others: list[Column[Any]] = [Column(*each) for each in optional.items()]
         owner = owned_by(name, "list_id", "lists.id")
         create_table(name, {"id": INT64}, texts | {"used": Integer}, *others, owner)
     op.create_index("list_entries_by_key", "list_entries", ["key"])

@@ -1,57 +1,60 @@
 """From a reader's character distributions to ranked texts, with formats as the prior."""
 
-import re
+import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from operator import itemgetter
 
 import numpy as np
 
-from platewatch.pipeline.alphabet import TWINS, fold_twins
+from platewatch.pipeline.alphabet import TWINS, as_typed, fold_twins
 from platewatch.pipeline.engine import Reading
-from platewatch.pipeline.formats.catalogue import Formats, select_formats
-from platewatch.pipeline.formats.prior import Prior, priors_by_length, stack_prior
-from platewatch.pipeline.geometry import Floats
+from platewatch.pipeline.formats.catalogue import Formats
+from platewatch.pipeline.formats.prior import TWIN_OF, Fit, Prior, ShapeIndex, Shapes
 from platewatch.pipeline.plate import Candidate
 
-MAX_WEIGHT_WITH_REGION = 60
-MAX_WEIGHT_WITHOUT_REGION = 8
 MAX_CANDIDATES = 5
 LEAST_CANDIDATE_SHARE = 0.002
-SHAPES_TRIED = 3
-SECOND_GUESSES_TRIED = 3
+FAINTEST_CHANCE = 0.001
+MOST_CHOICES = 6
+BEAM_WIDTH = 24
 ODDS_OF_LETTER_TWIN = 1 / 3
 """Where no format decides: many countries leave out I and O."""
-OTHER_LETTERING = r"[0-9OI]{9,}|[A-Z]{9,}|(CAM|CAMERA|CHANNEL)[0-9OI]{1,2}"
-"""A phone number, a name or a camera's caption, unless a format claims it."""
+LEAST_SHARE_OF_TWIN = 0.1
+"""A format spells a twin only in a way that the picture leaves this open. It may be missing the
+plate's own format, and then it must not respell what was clearly seen."""
+SURE_GAP = 0.9
+
+_Choice = tuple[str, float, bool]
+"""A symbol, its chance, and whether a format may prefer it to its twin."""
+_Path = tuple[float, str, float, Shapes, bool]
+"""The most that a text so far can weigh, its symbols, their chance, the shapes that they fit, and
+whether a format may choose that spelling."""
 
 
 @dataclass(slots=True)
 class _Evidence:
-    """The weight behind one text, over all readings and both spellings of its twins."""
+    """The weight behind one text, over all readings and all spellings of its twins."""
 
     total: float = 0
     spellings: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    shapes: list[tuple[Prior, Floats]] = field(default_factory=list)
-    """For each reading, the weight under each shape of its prior."""
+    sources: dict[str, tuple[Reading, Fit]] = field(default_factory=dict)
+    """For each spelling, the likeliest reading that gave it."""
 
     def candidate(self, scale: float) -> Candidate:
-        text = max(self.spellings, key=self.spellings.__getitem__)
-        return Candidate(text, min(1.0, self.total * scale), self._clear_region())
-
-    def _clear_region(self) -> str | None:
-        regions: dict[str | None, float] = defaultdict(float)
-        for prior, weights in self.shapes:
-            for region, weight in zip(prior.regions, weights.tolist(), strict=True):
-                regions[region] += weight
-        return next((name for name, weight in regions.items() if weight > self.total / 2), None)
+        symbols = max(self.spellings, key=self.spellings.__getitem__)
+        reading, fit = self.sources[symbols]
+        gaps = fit.gaps if reading.gaps is None else (reading.gaps > 0.5).tolist()
+        spaced = as_typed(_with_gaps(symbols, gaps)) if any(gaps) else None
+        return Candidate(as_typed(symbols), min(1.0, self.total * scale), fit.region, spaced)
 
 
 class Decoder:
+    """Ranks the texts that some readings allow. No text is refused for fitting no format."""
+
     def __init__(self, regions: Sequence[str] = (), own_formats: Formats | None = None) -> None:
-        max_weight = MAX_WEIGHT_WITH_REGION if regions else MAX_WEIGHT_WITHOUT_REGION
-        self._priors = priors_by_length(select_formats(regions, own_formats), max_weight)
+        self._prior = Prior(regions, own_formats)
 
     def decode(self, readings: Sequence[Reading]) -> tuple[Candidate, ...]:
         """The likeliest texts, best first. Their confidences sum to at most the likelihoods'."""
@@ -62,58 +65,75 @@ class Decoder:
         scale = min(1.0, sum(reading.likelihood for reading in readings)) / total
         best, *others = sorted(evidence.values(), key=lambda text: -text.total)[:MAX_CANDIDATES]
         likely = [text for text in others if text.total >= LEAST_CANDIDATE_SHARE * total]
-        candidates = tuple(text.candidate(scale) for text in [best, *likely])
-        return () if _is_other_lettering(candidates[0]) else candidates
+        return tuple(text.candidate(scale) for text in [best, *likely])
 
     def _weigh(self, reading: Reading, evidence: dict[str, _Evidence]) -> float:
         """Add a reading's likeliest texts to `evidence`, and return the weight of all its texts."""
-        length = len(reading.characters)
-        prior = self._priors.get(length) or stack_prior(length, [])
-        chances = prior.allowed_over(reading.alphabet) * reading.characters.astype(np.float32)
-        weights = prior.weights * reading.likelihood
-        shape_weights = weights * chances.sum(axis=2).prod(axis=1)
-        texts = _likeliest_texts(chances, shape_weights)
+        index = self._prior.of_length(len(reading.characters))
+        spaced_alike = _shapes_spaced_like(reading, index)
+        paths, total = self._likeliest_paths(_choices_by_place(reading), index)
+        for _, symbols, chance, shapes, may_spell in paths:
+            fit, text = index.fit(shapes), evidence[fold_twins(symbols)]
+            total += chance * fit.pull
+            text.total += reading.likelihood * chance * fit.pull
+            by_format = index.fit(shapes & spaced_alike).pull - 1 if may_spell else 0
+            by_default = ODDS_OF_LETTER_TWIN ** sum(map(symbols.count, TWINS))
+            text.spellings[symbols] += reading.likelihood * chance * (by_format + by_default)
+            text.sources.setdefault(symbols, (reading, fit))
+        return reading.likelihood * total
 
-        places, twins = np.arange(length), _twin_indices(reading.alphabet)[texts]
-        as_spelled = chances[:, places, texts]
-        as_twin = chances[:, places, twins] * (twins != texts)
-        spelled = weights[:, None] * as_spelled.prod(axis=2)
-        by_shape = weights[:, None] * (as_spelled + as_twin).prod(axis=2)
-        counted = set()
-        for indices, own, shares in zip(texts.tolist(), spelled.T, by_shape.T, strict=True):
-            text = "".join(reading.alphabet[index] for index in indices)
-            key = fold_twins(text)
-            evidence[key].spellings[text] += _spelling_weight(text, own)
-            if key not in counted:
-                counted.add(key)
-                evidence[key].total += float(shares.sum())
-                evidence[key].shapes.append((prior, shares))
-        return float(shape_weights.sum())
-
-
-def _spelling_weight(text: str, by_shape: Floats) -> float:
-    in_no_format, *in_formats = by_shape.tolist()
-    letter_twins = sum(map(text.count, TWINS))
-    return float(in_no_format * ODDS_OF_LETTER_TWIN**letter_twins + sum(in_formats))
-
-
-def _is_other_lettering(best: Candidate) -> bool:
-    return best.region is None and bool(re.fullmatch(OTHER_LETTERING, best.text))
-
-
-@cache
-def _twin_indices(alphabet: str) -> Floats:
-    """For each character the index of its twin, or its own."""
-    both_ways = TWINS | {digit: letter for letter, digit in TWINS.items()}
-    return np.array([alphabet.index(both_ways.get(c, c)) for c in alphabet])
+    def _likeliest_paths(
+        self, places: list[list[_Choice]], index: ShapeIndex
+    ) -> tuple[list[_Path], float]:
+        """A beam search, and about what the texts that it left out weigh."""
+        paths: list[_Path] = [(1, "", 1, index.every_shape, True)]
+        pull, left_out, covered = self._prior.max_pull, 0.0, 1.0
+        for place, choices in enumerate(places):
+            longer: list[_Path] = []
+            for symbol, share, is_open in choices:
+                allowing = index.allowing(place, symbol)
+                for _, symbols, so_far, shapes, may_spell in paths:
+                    chance, fitting = so_far * share, shapes & allowing
+                    most = chance * pull if fitting else chance
+                    longer.append((most, symbols + symbol, chance, fitting, may_spell and is_open))
+            covered *= sum(share for _, share, _ in choices)
+            if len(longer) > BEAM_WIDTH:
+                longer.sort(key=itemgetter(0), reverse=True)
+                left_out += sum(path[2] for path in longer[BEAM_WIDTH:])
+            paths = longer[:BEAM_WIDTH]
+        # What was left out is taken to fit the formats as well as what was kept.
+        kept = sum(path[2] for path in paths)
+        weight = sum(path[2] * index.fit(path[3]).pull for path in paths)
+        return paths, weight / kept * (left_out + max(0, 1 - covered)) if kept else 0
 
 
-def _likeliest_texts(chances: Floats, shape_weights: Floats) -> Floats:
-    """The best text of each leading shape and of no shape, then the leader's second guesses."""
-    leaders = np.argsort(-shape_weights)[:SHAPES_TRIED]
-    texts = [tuple(text) for text in chances[[*leaders, 0]].argmax(axis=2).tolist()]
-    best, others = texts[0], chances[leaders[0]].copy()
-    others[np.arange(len(best)), best] = 0
-    for place in np.argsort(-others.max(axis=1))[:SECOND_GUESSES_TRIED]:
-        texts.append((*best[:place], int(others[place].argmax()), *best[place + 1 :]))
-    return np.array(list(dict.fromkeys(texts)))
+def _choices_by_place(reading: Reading) -> list[list[_Choice]]:
+    chances = reading.characters
+    where = np.nonzero(chances >= FAINTEST_CHANCE)
+    places: list[dict[str, float]] = [{} for _ in range(len(chances))]
+    for place, symbol, chance in zip(*(a.tolist() for a in (*where, chances[where])), strict=True):
+        places[place][reading.alphabet[symbol]] = chance
+    return list(map(_choices, places))
+
+
+def _choices(chances: dict[str, float]) -> list[_Choice]:
+    likeliest = sorted(chances.items(), key=itemgetter(1), reverse=True)[:MOST_CHOICES]
+    return [
+        (symbol, own, own >= LEAST_SHARE_OF_TWIN * (own + chances.get(TWIN_OF.get(symbol, ""), 0)))
+        for symbol, own in likeliest
+    ]
+
+
+def _shapes_spaced_like(reading: Reading, index: ShapeIndex) -> Shapes:
+    """Those with a gap wherever one was surely seen: `WR 1R646` is not `WRI R646`."""
+    shapes = index.every_shape
+    if reading.gaps is not None:
+        for gapped, chance in zip(index.with_gap_after, reading.gaps.tolist(), strict=False):
+            if chance > SURE_GAP:
+                shapes &= gapped
+    # A row may break where no format has a gap.
+    return shapes or index.every_shape
+
+
+def _with_gaps(symbols: str, gaps: Iterable[bool]) -> str:
+    return "".join(symbol + " " * bool(gap) for symbol, gap in itertools.zip_longest(symbols, gaps))

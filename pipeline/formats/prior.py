@@ -1,62 +1,139 @@
-"""How much likelier a format makes the texts that fit it."""
+"""How much likelier the formats in use make the texts that fit them.
 
+A set of shapes is an integer with a bit for each. Narrowing it by one character is one AND, so a
+text is matched against a thousand formats as quickly as against one.
+"""
+
+import itertools
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-import numpy as np
-
-from platewatch.pipeline.alphabet import ALPHABET, DIGITS, INDEX, LETTERS
-from platewatch.pipeline.formats.catalogue import Formats
-from platewatch.pipeline.formats.pattern import Shape, expand, without_gaps
-from platewatch.pipeline.geometry import Floats
+from platewatch.pipeline.alphabet import DIGITS, LETTERS, SYMBOLS, TWINS, as_printed, as_typed
+from platewatch.pipeline.formats.catalogue import Formats, select_formats
+from platewatch.pipeline.formats.pattern import GAP, Shape, expand, without_gaps
 
 ODDS_OF_FITTING = 20
 """How many plates follow the formats in use for each one that does not."""
+MAX_PULL_WITH_REGION = 60
+MAX_PULL_WITHOUT_REGION = 8
+"""These bound the formats' pull, so that they never overrule a clear character."""
+LOWEST_RANK = 6
+"""A region's patterns after this many are taken to be equally rare."""
+AGREEMENT_ON_A_GAP = 0.75
+TWIN_OF = TWINS | {digit: letter for letter, digit in TWINS.items()}
+
+Shapes = int
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """What the formats say of a text that fits some of them."""
+
+    pull: float
+    region: str | None
+    gaps: tuple[bool, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    shape: Shape
+    region: str
+    share: float
+    rank: int
+
+
+class ShapeIndex:
+    """The shapes of one length."""
+
+    def __init__(self, length: int, entries: Sequence[_Entry], max_pull: float) -> None:
+        self._entries, self._max_pull = entries, max_pull
+        self.every_shape: Shapes = (1 << len(entries)) - 1
+        self.with_gap_after: list[Shapes] = [0] * length
+        self._by_class: list[dict[str, Shapes]] = [defaultdict(int) for _ in range(length)]
+        for number, entry in enumerate(entries):
+            place, bit = -1, 1 << number
+            for allowed in entry.shape:
+                if allowed == GAP:
+                    self.with_gap_after[place] |= bit
+                else:
+                    place += 1
+                    self._by_class[place][allowed] |= bit
+        self.allowing = lru_cache(maxsize=None)(self._allowing)
+        self.fit = lru_cache(maxsize=4096)(self._fit)
+
+    def fitting(self, symbols: str) -> Shapes:
+        shapes = self.every_shape
+        for place, symbol in enumerate(symbols):
+            shapes &= self.allowing(place, symbol)
+        return shapes
+
+    def _allowing(self, place: int, symbol: str) -> Shapes:
+        """A letter that a model was taught may stand wherever any letter may."""
+        is_taught = symbol not in SYMBOLS
+        classes = self._by_class[place].items()
+        return sum(s for chars, s in classes if symbol in chars or (is_taught and LETTERS in chars))
+
+    def _fit(self, shapes: Shapes) -> Fit:
+        odds, rest = {}, shapes
+        while rest:
+            bit = rest & -rest
+            rest ^= bit
+            entry = self._entries[bit.bit_length() - 1]
+            odds[bit] = entry, ODDS_OF_FITTING * entry.share * _selectivity(entry.shape)
+        total = sum(weight for _, weight in odds.values())
+        regions: dict[str, float] = defaultdict(float)
+        for entry, weight in odds.values():
+            regions[entry.region] += weight
+        best_rank = min((entry.rank for entry, _ in odds.values()), default=1)
+        gaps = (
+            sum(weight for bit, (_, weight) in odds.items() if bit & gapped)
+            > AGREEMENT_ON_A_GAP * total
+            for gapped in self.with_gap_after[:-1]
+        )
+        return Fit(
+            pull=1 + min(total, self._max_pull / math.sqrt(best_rank)),
+            region=next((code for code, own in regions.items() if own > (total + 1) / 2), None),
+            gaps=tuple(gaps),
+        )
+
+
 class Prior:
-    """The shapes of one length. The first allows every text, so that any plate can be read."""
+    """The formats of some regions, or of all, indexed by length as each length is met."""
 
-    allowed: Floats
-    """1 or 0 for each shape, place and character."""
-    weights: Floats
-    regions: tuple[str | None, ...]
+    def __init__(self, regions: Sequence[str] = (), own: Formats | None = None) -> None:
+        self.max_pull = MAX_PULL_WITH_REGION if regions else MAX_PULL_WITHOUT_REGION
+        self._entries: dict[int, list[_Entry]] = defaultdict(list)
+        formats = select_formats(regions, own)
+        for region, patterns in formats.items():
+            for place, pattern in enumerate(patterns, start=1):
+                shapes, rank = _shapes_of(pattern), min(place, LOWEST_RANK)
+                share = 1 / (len(formats) * len(shapes) * rank)
+                for length, shape in shapes:
+                    self._entries[length].append(_Entry(shape, region, share, rank))
+        self.of_length = lru_cache(maxsize=None)(self._index)
 
-    def allowed_over(self, alphabet: str) -> Floats:
-        """Letters beyond our own alphabet may stand wherever any letter may."""
-        if not (extra := len(alphabet) - len(ALPHABET)):
-            return self.allowed
-        any_letter = self.allowed[..., [INDEX[letter] for letter in LETTERS]].min(2, keepdims=True)
-        return np.concatenate([self.allowed, any_letter.repeat(extra, axis=2)], axis=2)
+    def legal_spellings(self, text: str) -> set[str]:
+        """The ways to write a text's O or 0 and I or 1 that fit a format. Empty if none does."""
+        symbols = as_printed(text)
+        index = self.of_length(len(symbols))
+        if not index.every_shape:
+            return set()
+        ways = itertools.product(*({symbol, TWIN_OF.get(symbol, symbol)} for symbol in symbols))
+        return {as_typed(way) for way in map("".join, ways) if index.fitting(way)}
 
-
-def priors_by_length(formats: Formats, max_weight: float) -> dict[int, Prior]:
-    """`max_weight` bounds a shape's pull, so that it never overrules a clear character."""
-    entries: dict[int, list[tuple[Shape, float, str]]] = defaultdict(list)
-    for region, patterns in formats.items():
-        for rank, pattern in enumerate(patterns, start=1):
-            shapes = [without_gaps(shape) for shape in expand(pattern)]
-            share = 1 / (len(formats) * len(shapes) * rank)
-            for shape in shapes:
-                odds = ODDS_OF_FITTING * share * _selectivity(shape)
-                weight = min(odds, max_weight / math.sqrt(rank))
-                entries[len(shape)].append((shape, weight, region))
-    return {length: stack_prior(length, shapes) for length, shapes in entries.items()}
+    def _index(self, length: int) -> ShapeIndex:
+        return ShapeIndex(length, self._entries.get(length, ()), self.max_pull)
 
 
-def stack_prior(length: int, entries: list[tuple[Shape, float, str]]) -> Prior:
-    allowed = np.zeros((len(entries) + 1, length, len(ALPHABET)), np.float32)
-    allowed[0] = 1
-    for places, (shape, _, _) in zip(allowed[1:], entries, strict=True):
-        for place, characters in zip(places, shape, strict=True):
-            place[[INDEX[character] for character in characters]] = 1
-    weights = np.array([1, *(weight for _, weight, _ in entries)])
-    return Prior(allowed, weights, (None, *(region for _, _, region in entries)))
+@lru_cache(maxsize=4096)
+def _shapes_of(pattern: str) -> tuple[tuple[int, Shape], ...]:
+    return tuple((len(shape) - shape.count(GAP), shape) for shape in expand(pattern))
 
 
 def _selectivity(shape: Shape) -> float:
     """How many random texts there are for each one of this shape."""
     anything = len(DIGITS + LETTERS)
-    return math.prod(anything / len(characters) for characters in shape)
+    return math.prod(anything / len(characters) for characters in without_gaps(shape))

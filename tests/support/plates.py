@@ -30,7 +30,7 @@ def recognizer(*regions):
     return Recognizer(_engine(), Decoder(regions))
 
 
-def plate_picture(text, region="gb", rows=1, seed=0):
+def plate_picture(text, region="gb", rows=1, seed=2):
     return artist().draw(Random(seed), region, text, rows).image
 
 

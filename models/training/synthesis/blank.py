@@ -1,5 +1,7 @@
 """A blank plate, and the ways to mark it. All lengths are millimetres."""
 
+import math
+from functools import lru_cache
 from random import Random
 
 import cv2
@@ -7,8 +9,9 @@ import numpy as np
 
 from platewatch.models.training.synthesis import colours
 from platewatch.models.training.synthesis.colours import Colour
+from platewatch.models.training.synthesis.glyphs.strokes import GLYPH_HEIGHT
 from platewatch.models.training.synthesis.typefaces import TypeCase, Typeface
-from platewatch.pipeline.geometry import Box, Image
+from platewatch.pipeline.geometry import Box, Floats, Image
 
 
 class Blank:
@@ -19,8 +22,11 @@ class Blank:
         self.width, self.height = size_mm
         self._scale = width_px / self.width
         self.image: Image = np.empty((round(self.height * self._scale), width_px, 3), np.uint8)
+        self.paper, self.ink = colours.WHITE, colours.BLACK
         self.character_boxes: list[Box] = []
+        self.gaps_before: list[bool] = []
         self._pressed = np.zeros(self.image.shape[:2], np.uint8)
+        self._lettering: Image = np.zeros_like(self._pressed)
 
     @property
     def whole(self) -> Box:
@@ -49,18 +55,27 @@ class Blank:
     def print(self, area: Box, text: str, colour: Colour) -> None:
         """Small print that is not part of the number, centred and squeezed to fit."""
         if (under := self._view(self.image, area)).size:
-            line = set_line(self.case.pick_for_print(self.rng), text, self.rng.randint(3, 14))
+            line = set_line(self.case.pick_for_print(self.rng, text), text, self.rng.randint(3, 14))
             height, room = under.shape[:2]
             width = min(room, max(1, round(line.shape[1] * height / line.shape[0] * 1.1)))
-            mask = cv2.resize(line, (width, height), interpolation=cv2.INTER_AREA)
-            _ink(under[:, (room - width) // 2 :][:, :width], mask, colour)
+            _ink(under[:, (room - width) // 2 :][:, :width], _shrunk(line, width, height), colour)
 
     def press(self, area: Box, glyph: Image) -> None:
-        """One character of the number."""
-        under = self._view(self._pressed, area)
-        shrunk = cv2.resize(glyph, under.shape[1::-1], interpolation=cv2.INTER_AREA)
-        np.maximum(under, shrunk, out=under)
-        self.character_boxes.append(Box(*self._pixels(area)))
+        if (under := self._view(self._lettering, area)).size:
+            np.maximum(under, _shrunk(glyph, *under.shape[1::-1]), out=under)
+
+    def record_character(self, area: Box, gap_before: bool) -> None:
+        """Note that what was pressed in an area is the number's next character."""
+        self.character_boxes.append(Box(*self._pixels(area)).clipped_to(self.image))
+        self.gaps_before.append(gap_before)
+
+    def wobble(self, by: float) -> None:
+        """Bend the characters, as a hand or another foundry would."""
+        height, width = self._pressed.shape
+        rows, columns = self.rng.randint(4, 9), self.rng.randint(8, 20)
+        shifts = (random_grid(self.rng, rows, columns, 2).astype(np.float32) - 128) / 128
+        places = cv2.resize(shifts * (by * self._scale), (width, height)) + _places(width, height)
+        self._lettering = cv2.remap(self._lettering, places, None, cv2.INTER_LINEAR)
 
     def press_bar(self, area: Box) -> None:
         cv2.rectangle(self._pressed, self._pixels(area), 255, cv2.FILLED)
@@ -73,7 +88,7 @@ class Blank:
 
     def ink_pressed(self, ink: Colour, wear: Image | None, relief: float, boldness: float) -> None:
         """Paint all that was pressed. `relief` lights and shades its edges."""
-        mask: Image = self._pressed
+        mask: Image = cv2.max(self._pressed, self._lettering)
         if boldness:
             grown = (cv2.dilate if boldness > 0 else cv2.erode)(mask, np.ones((2, 2), np.uint8))
             mask = cv2.addWeighted(grown, abs(boldness), mask, 1 - abs(boldness), 0)
@@ -97,14 +112,27 @@ class Blank:
 
 
 def set_line(typeface: Typeface, text: str, spacing_px: int) -> Image:
-    """A mask of a line of text. What the typeface lacks becomes a space."""
-    height = len(typeface.glyphs["H"])
-    space, spacing = (
-        np.zeros((height, height // 3), np.uint8),
-        np.zeros((height, spacing_px), np.uint8),
-    )
+    """A mask of a line of text, or of a word. What the typeface lacks becomes a space."""
+    if text in typeface.glyphs:
+        return typeface.glyphs[text]
+    space = np.zeros((GLYPH_HEIGHT, GLYPH_HEIGHT // 3), np.uint8)
+    spacing = np.zeros((GLYPH_HEIGHT, spacing_px), np.uint8)
     glyphs = [typeface.glyphs.get(c, typeface.glyphs.get(c.upper(), space)) for c in text]
     return np.hstack([part for glyph in glyphs for part in (glyph, spacing)])
+
+
+def random_grid(rng: Random, *shape: int) -> Image:
+    """Random pixels. Stretched, they become clouds of dirt, shadow or paint."""
+    return np.frombuffer(rng.randbytes(math.prod(shape)), np.uint8).reshape(shape)
+
+
+def _shrunk(mask: Image, width: int, height: int) -> Image:
+    return cv2.resize(mask, (width, height), interpolation=cv2.INTER_AREA)
+
+
+@lru_cache(maxsize=256)
+def _places(width: int, height: int) -> Floats:
+    return np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
 
 
 def _ink(image: Image, mask: Image, colour: Colour) -> None:

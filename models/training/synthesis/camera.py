@@ -7,7 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from platewatch.models.training.synthesis.ornaments import random_grid
+from platewatch.models.training.synthesis.blank import random_grid
 from platewatch.pipeline.geometry import Floats, Image
 
 _NOISE_TILE_PX = 1024

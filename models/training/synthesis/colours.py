@@ -15,6 +15,17 @@ MINT: Colour = (130, 215, 100)
 BLUE: Colour = (175, 70, 15)
 NAVY: Colour = (90, 35, 20)
 
+_PAINTS: dict[str, Colour] = {
+    "white": WHITE, "grey": GREY, "black": BLACK, "yellow": YELLOW, "red": RED, "green": GREEN,
+    "mint": MINT, "blue": BLUE, "navy": NAVY, "sky": (235, 175, 80), "orange": (30, 135, 240),
+    "gold": (40, 170, 240), "cream": (175, 232, 242),
+}  # fmt: skip
+
+
+def named(name: str, rng: Random) -> Colour:
+    """A paint, or a random one for `pale`, `deep` or `any`."""
+    return _PAINTS.get(name) or {"pale": pale, "deep": deep, "any": any_colour}[name](rng)
+
 
 def varied(rng: Random, colour: Colour, by: float = 14) -> Colour:
     blue, green, red = (min(255.0, max(0.0, value + rng.uniform(-by, by))) for value in colour)

@@ -9,7 +9,8 @@ import numpy as np
 from platewatch.models.training.synthesis import colours
 from platewatch.models.training.synthesis.blank import set_line
 from platewatch.models.training.synthesis.mounting import paintwork
-from platewatch.models.training.synthesis.ornaments import gradient, made_up_phrase, made_up_word
+from platewatch.models.training.synthesis.numbers import filled_in, made_up_phrase, made_up_word
+from platewatch.models.training.synthesis.ornaments import gradient
 from platewatch.models.training.synthesis.placing import paste
 from platewatch.models.training.synthesis.typefaces import TypeCase
 from platewatch.pipeline.geometry import Corners, Image, part_of
@@ -19,7 +20,14 @@ _SIGN_WORDS = (
     "HOTEL", "BUS STOP", "CAFE", "ENTRY", "PRIVATE", "DANGER", "FOR SALE", "24 HOURS", "SHOP",
     "KEEP CLEAR", "GIVE WAY", "PHARMACY", "SCHOOL", "GARAGE", "PIZZA", "BAKERY", "CAR WASH",
     "ENTRANCE", "RESERVED", "SERVICE", "DELIVERY", "AMBULANCE", "MARKET", "WELCOME", "NO ENTRY",
+    "EXIT ONLY", "STOP HERE", "PAY HERE", "KEEP LEFT", "SLOW DOWN", "STAFF ONLY", "WAY OUT",
+    "VISITORS", "LOADING", "FIRE LANE", "NO EXIT", "RECEPTION",
 )  # fmt: skip
+_PLACE_WORDS = (
+    "UNIT", "DOCK", "ZONE", "LANE", "GATE", "PLOT", "LEVEL", "BLOCK", "DOOR", "AREA", "EXIT",
+    "SPACE", "FLOOR", "RAMP", "Unit", "Bay", "Gate",
+)  # fmt: skip
+"""Not BAY or ROW: three capitals and a number are somebody's plate."""
 _BADGE_WORDS = (
     "TDI", "GTI", "4X4", "V6", "V8", "TURBO", "HYBRID", "SPORT", "AWD", "4WD", "16V", "2.0",
     "1.6 HDI", "LIMITED", "XL", "GT",
@@ -37,7 +45,14 @@ _CLOCK_SHAPES = (
 
 def lookalike_text(rng: Random) -> tuple[str, bool]:
     """Some lettering, and whether it stands on a panel of its own."""
-    kinds: list[Callable[[Random], tuple[str, bool]]] = [_sign, _sign, _badge, _phone, _overlay]
+    kinds: list[Callable[[Random], tuple[str, bool]]] = [
+        _sign,
+        _sign,
+        _site_sign,
+        _badge,
+        _phone,
+        _overlay,
+    ]
     return rng.choice(kinds)(rng)
 
 
@@ -71,28 +86,29 @@ def paste_lookalike(
 def _sign(rng: Random) -> tuple[str, bool]:
     words = rng.choice(_SIGN_WORDS)
     long_phrase = f"{made_up_word(rng, 5, 9)} {made_up_word(rng, 4, 9)}".upper()
-    distance = _digits(rng, rng.choice(["#0 m", "#00 m", "#0 km", "#0 MPH", "#.# t", "MAX #0"]))
+    distance = filled_in(rng.choice(["#0 m", "#00 m", "#0 km", "#0 MPH", "#.# t", "MAX #0"]), rng)
     choices = [words, words, distance, words.title(), made_up_phrase(rng, 2).title(), long_phrase]
     return rng.choice(choices), rng.random() < 0.7
 
 
 def _badge(rng: Random) -> tuple[str, bool]:
     name, trim = made_up_word(rng, 4, 8).upper(), rng.choice(_BADGE_WORDS)
-    model = rng.choice("ACEFGQSX") + _digits(rng, rng.choice(["#", " ##0", "-#50", "##0"]))
+    model = rng.choice("ACEFGQSX") + filled_in(rng.choice(["#", " ##0", "-#50", "##0"]), rng)
     return rng.choice([name, name, f"{name} {trim}", trim, model, f"{model} {trim}"]), False
 
 
 def _phone(rng: Random) -> tuple[str, bool]:
     shape = rng.choice([*_PHONE_SHAPES, f"www.{made_up_word(rng)}.com"])
     # On a panel, seven digits are somebody's plate.
-    return _digits(rng, shape), len(shape) > 9 and rng.random() < 0.4
+    return filled_in(shape, rng), len(shape) > 9 and rng.random() < 0.4
 
 
 def _overlay(rng: Random) -> tuple[str, bool]:
     name = rng.choice(["CAM", "Camera", "CAMERA", "CH", "GATE", "Gate", "IPC", "DVR", "REC"])
     shape = rng.choice([rng.choice(_CLOCK_SHAPES), name + rng.choice([" #", " 0#", "0#", "#"])])
-    return _digits(rng, shape), rng.random() < 0.25
+    return filled_in(shape, rng), rng.random() < 0.25
 
 
-def _digits(rng: Random, shape: str) -> str:
-    return "".join(str(rng.randrange(10)) if c == "#" else c for c in shape)
+def _site_sign(rng: Random) -> tuple[str, bool]:
+    place = f"{rng.choice(_PLACE_WORDS)} {rng.choice(['#', '##', '##', '##@', '@##', '###', '@'])}"
+    return filled_in(rng.choice([place, place, place, "MAX #.#M", "#0 km/h"]), rng), True

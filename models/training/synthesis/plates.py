@@ -1,61 +1,85 @@
-"""Draws whole plates, head on."""
+"""Draws whole plates, head on: which country, which of its designs, and what number."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from random import Random
 
-import numpy as np
-
-from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis import numbers
 from platewatch.models.training.synthesis.blank import Blank
-from platewatch.models.training.synthesis.layouts.american import american
-from platewatch.models.training.synthesis.layouts.brazilian import brazilian
-from platewatch.models.training.synthesis.layouts.chinese import chinese
-from platewatch.models.training.synthesis.layouts.european import european
-from platewatch.models.training.synthesis.layouts.order import Layout, Order
-from platewatch.models.training.synthesis.layouts.russian import russian
-from platewatch.models.training.synthesis.layouts.worldwide import worldwide
-from platewatch.models.training.synthesis.numbers import free_number, number_of, with_gaps
-from platewatch.models.training.synthesis.ornaments import bolts, random_grid
+from platewatch.models.training.synthesis.designs import Design, designs_of, shared_design
+from platewatch.models.training.synthesis.glyphs.fonts import FOREIGN, SCRIPTS
+from platewatch.models.training.synthesis.inventions import invented_design
+from platewatch.models.training.synthesis.layout import Layout
 from platewatch.models.training.synthesis.typefaces import TypeCase, Typeface
-from platewatch.pipeline.alphabet import normalise
+from platewatch.models.training.synthesis.typesetting import SEPARATOR
+from platewatch.pipeline.alphabet import as_typed
+from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.formats.catalogue import country_files
 from platewatch.pipeline.geometry import Box, Image
 
-WORLD = "world"
-"""The region of plates that follow no format."""
+__all__ = ["FOREIGN", "WORLD", "DrawnPlate", "PlateArtist"]
 
-_LAYOUTS: dict[str, Callable[[Order], Layout]] = {
-    "ru": russian,
-    "cn": chinese,
-    "us": american,
-    "br": brazilian,
-    WORLD: worldwide,
-}
-_REGION_SHARES = {
-    "us": 27, "cn": 12, "ru": 12, "br": 11, WORLD: 14, "eu": 4, "de": 3, "gb": 4, "in": 3,
-    "ua": 1.5, "fr": 1.5, "nl": 1.5, "it": 1.5, "es": 1, "pl": 1.5, "cz": 1, "sk": 1, "ro": 1,
+WORLD = "world"
+"""The region of plates that follow no format, on layouts made up at random."""
+
+_SHARES = {
+    WORLD: 13, FOREIGN: 3, "us": 6, "us-ny": 2, "us-nj": 0.4, "in": 5, "id": 3.5, "vn": 4,
+    "uz": 2, "ru": 3.5, "br": 3.5, "de": 1.2, "gb": 1.2, "ae": 1, "ch": 0.7, "cn": 4, "kr": 4.5,
+    "th": 5, "jp": 5, "eg": 4, "ir": 3, "sa": 2.5, "tn": 2, "ma": 1,
 }  # fmt: skip
-_FREE_NUMBER_CHANCE = {"us": 0.45, "eu": 0.8, WORLD: 1, "gb": 0.15, "de": 0.1, "br": 0.04}
-_TWO_ROW_CHANCE = {"us": 0.01, WORLD: 0.5, "in": 0.5, "cn": 0.06, "ru": 0.22, "br": 0.2}
+"""Of the training mix: more for scripts with many characters, and for layouts like no other."""
+_SHARE_OF_OTHER_COUNTRY, _SHARE_OF_OTHER_STATE = 0.15, 0.05
+_FREE_NUMBER_CHANCE = {"us": 0.4}
+_USUAL_FREE_NUMBER_CHANCE = 0.1
+_OFF_FORMAT_CHANCE = 0.06
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class DrawnPlate:
+    """A plate's picture and its number. In a script that is not read, the number is empty."""
+
     image: Image
-    text: str
-    rows: int
+    symbols: str
+    """In printed order."""
     character_boxes: tuple[Box, ...]
+    """One for each printed character, even in a script that is not read."""
+    gaps: tuple[bool, ...]
+    """Whether a gap, a mark or the end of a row follows each character but the last."""
+    upper_length: int
+    """How many characters are in the upper of two rows."""
+    region: str
+    script: str
 
     @property
-    def upper_length(self) -> int:
-        """How many characters stand in a row above the last one's."""
-        return sum(box.bottom <= self.character_boxes[-1].y for box in self.character_boxes)
+    def text(self) -> str:
+        return as_typed(self.symbols)
+
+    @property
+    def spaced(self) -> str:
+        pairs = zip(self.symbols, [*self.gaps, False], strict=False)
+        return as_typed("".join(symbol + " " * gap for symbol, gap in pairs))
+
+    @property
+    def rows(self) -> int:
+        return 2 if self.upper_length else 1
+
+    @property
+    def is_legible(self) -> bool:
+        return self.script != FOREIGN
 
 
-@dataclass(frozen=True, slots=True)
 class PlateArtist:
-    case: TypeCase = field(default_factory=TypeCase)
-    width_px: int = 256
+    """Draws the plates of every country whose script its typefaces cover."""
+
+    def __init__(
+        self, case: TypeCase | None = None, width_px: int = 256, own_files: Sequence[Path] = ()
+    ) -> None:
+        self.case, self.width_px = case or TypeCase(), width_px
+        self._files = country_files() | {path.stem.lower(): path for path in own_files}
 
     def draw(
         self,
@@ -68,44 +92,91 @@ class PlateArtist:
         typeface: Typeface | None = None,
     ) -> DrawnPlate:
         """A region, text or row count of None is chosen at random."""
-        region = region or self._any_region(rng)
-        if text:
-            spaced = with_gaps(text, region)
-        elif (worn and rng.random() < _FREE_NUMBER_CHANCE.get(region, 0)) or region == WORLD:
-            spaced = free_number(rng)
+        region = region or rng.choices(list(self._mix), cum_weights=list(self._mix.values()))[0]
+        if region.startswith(FOREIGN):
+            design, number = self._foreign(rng, region, rows)
+        elif region == WORLD:
+            number = numbers.as_written(text) if text else numbers.free_number(rng)
+            design = _invented_for(number, rng, rows)
+        elif text:
+            design, number = self._design_for(text, region, rows)
         else:
-            spaced = number_of(region, rng)
-        rows = rows or 1 + (rng.random() < _TWO_ROW_CHANCE.get(region, 0.42) and len(spaced) > 3)
-        has_area_code = spaced.count(" ") >= rows
-        layout = _LAYOUTS.get(region, european) if region != "ru" or has_area_code else european
-        blank, ink = layout(Order(rng, self.case, region, spaced, rows, self.width_px, typeface))
-        if worn:
-            _finish_worn(blank, ink)
-        else:
-            blank.ink_pressed(ink, wear=None, relief=0, boldness=0)
-        return DrawnPlate(blank.image, normalise(spaced), rows, tuple(blank.character_boxes))
+            design, number = self._any_of(region, rng, rows, worn)
+        if not self._can_draw(design):
+            raise PlatewatchError(
+                f"drawing the plates of {region} needs a font with {design.script} characters, "
+                "such as one of the Noto or Noto CJK fonts"
+            )
+        blank = Blank(rng, self.case, (design.size[0], design.size[1]), self.width_px)
+        layout = Layout(blank, design, worn)
+        layout.draw(number, typeface)
+        script = FOREIGN if region.startswith(FOREIGN) else _script_read(design, number)
+        symbols = "" if script == FOREIGN else SEPARATOR.sub("", number)
+        boxes, gaps = tuple(blank.character_boxes), tuple(blank.gaps_before[1:])
+        return DrawnPlate(blank.image, symbols, boxes, gaps, layout.upper_length, region, script)
 
-    def _any_region(self, rng: Random) -> str:
-        shares = _REGION_SHARES if self.case.has("chinese") else _REGION_SHARES | {"cn": 0}
-        return rng.choices(list(shares), list(shares.values()))[0]
-
-
-def _finish_worn(blank: Blank, ink: colours.Colour) -> None:
-    rng = blank.rng
-    wear = None
-    if rng.random() < 0.2:
-        patches = random_grid(rng, rng.randint(3, 20), rng.randint(6, 50)).astype(np.float32)
-        wear = np.clip(patches * 2 + rng.uniform(50, 180), 0, 255).astype(np.uint8)
-    relief = rng.choice([0, rng.uniform(0.1, 0.6)])
-    blank.ink_pressed(ink, wear, relief, boldness=rng.choice([0, rng.uniform(-0.7, 1)]))
-    if rng.random() < 0.6:
-        bolts(blank)
-    if rng.random() < 0.3:
-        grime = random_grid(rng, rng.randint(2, 25), rng.randint(3, 60), 1) * np.array(
-            [0.4, 0.5, 0.6]
+    @cached_property
+    def _mix(self) -> dict[str, float]:
+        """The regions that can be drawn, each with the sum of the shares up to its own."""
+        drawable = [c for c, path in self._files.items() if self._can_draw(designs_of(path)[0])]
+        regions = [WORLD, *[FOREIGN] * bool(self.case.foreign_scripts), *drawable]
+        shares = (
+            _SHARES.get(code, _SHARE_OF_OTHER_STATE if "-" in code else _SHARE_OF_OTHER_COUNTRY)
+            for code in regions
         )
-        blank.paint(blank.whole, grime.astype(np.uint8), rng.uniform(0.1, 0.45))
-    for _ in range(rng.choice([0, 0, 0, 0, 3, 12])):
-        size = rng.uniform(2, 9)
-        speck = Box(rng.uniform(0, blank.width), rng.uniform(0, blank.height), size, size)
-        blank.disc(speck, rng.choice([colours.BLACK, colours.GREY, colours.WHITE]))
+        return dict(zip(regions, itertools.accumulate(shares), strict=True))
+
+    def _can_draw(self, design: Design) -> bool:
+        return design.script == "latin" or self.case.has(design.script)
+
+    def _designs(self, region: str, rows: int | None) -> list[Design]:
+        """A group of countries, such as `eu`, has the look that they share."""
+        if region not in self._files:
+            return [shared_design("european-square" if rows == 2 else "european", region.upper())]
+        designs = designs_of(self._files[region])
+        if alike := [design for design in designs if rows in (None, design.rows)]:
+            return alike
+        if designs[0].script != "latin":
+            return list(designs)
+        plain = shared_design("plain-square" if rows == 2 else "plain")
+        return [replace(plain, patterns=designs[0].patterns)]
+
+    def _design_for(self, text: str, region: str, rows: int | None) -> tuple[Design, str]:
+        designs = self._designs(region, rows)
+        for design in designs:
+            if number := numbers.fitted(text, design.patterns):
+                return design, number
+        plain = shared_design("european-square" if rows == 2 else "european", designs[0].sign)
+        design = next((design for design in designs if design.takes_any_number), plain)
+        return design, numbers.with_gaps(text, region)
+
+    def _any_of(self, region: str, rng: Random, rows: int | None, worn: bool) -> tuple[Design, str]:
+        designs = self._designs(region, rows)
+        design = rng.choices(designs, [design.share for design in designs])[0]
+        free_chance = _FREE_NUMBER_CHANCE.get(region, _USUAL_FREE_NUMBER_CHANCE) * worn
+        if not design.patterns or (design.takes_any_number and rng.random() < free_chance):
+            return design, numbers.free_number(rng)
+        number = numbers.number_in(design.patterns, rng)
+        if worn and design.script == "latin" and rng.random() < _OFF_FORMAT_CHANCE:
+            number = numbers.off_format(number, rng)
+        return design, number
+
+    def _foreign(self, rng: Random, script: str, rows: int | None) -> tuple[Design, str]:
+        """A few of its letters among our digits, or nothing of ours at all."""
+        if script == FOREIGN:
+            script = rng.choice(self.case.foreign_scripts or [f"{FOREIGN}-bengali"])
+        shapes = ("##@ ####", "#### @@@", "@@ ####", "## @ ####", "@@@ ###", "@ ## @@", "@@@ @@@@")
+        shape = re.sub("@", lambda _: rng.choice(SCRIPTS[script]), rng.choice(shapes))
+        number = numbers.filled_in(shape, rng)
+        design = _invented_for(number, rng, rows)
+        fields = [replace(field, letter_width=(1, 1.4)) for field in design.number]
+        return replace(design, script=script, number=fields), number
+
+
+def _invented_for(number: str, rng: Random, rows: int | None) -> Design:
+    rows = rows or 1 + (rng.random() < 0.35 and len(number) > 3)
+    return invented_design(rng, rows, len(SEPARATOR.findall(number)) + 1)
+
+
+def _script_read(design: Design, number: str) -> str:
+    return "latin" if number.isascii() else design.script.replace("persian", "arabic")

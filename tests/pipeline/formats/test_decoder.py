@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from platewatch.models.training.synthesis.numbers import number_of
-from platewatch.pipeline.alphabet import ALPHABET, normalise
+from platewatch.pipeline.alphabet import ALPHABET, SYMBOLS, as_printed, normalise
 from platewatch.pipeline.formats.catalogue import shipped_formats
 from platewatch.pipeline.formats.decoder import Decoder
 from tests.support.plates import reading
@@ -58,10 +58,11 @@ def test_letters_of_a_learnt_alphabet_are_read():
     assert Decoder().decode([reading("12Ж345", alphabet=ALPHABET + "Ж")])[0].text == "12Ж345"
 
 
-def test_a_phone_number_is_no_plate_unless_a_format_says_so():
-    assert Decoder().decode([reading("5550104477")]) == ()
-    assert Decoder().decode([reading("555O1O4477")]) == ()
-    assert Decoder(["x"], {"x": ["#{10}"]}).decode([reading("5550104477")])[0].text == "5550104477"
+@pytest.mark.parametrize("text", ["SILVERFOX", "123456789", "CAM10", "CAMERA1", "5550104477"])
+@pytest.mark.parametrize("regions", [[], ["gb"]])
+def test_a_clear_plate_is_not_discarded_by_a_rule_about_its_text(text, regions):
+    (only,) = Decoder(regions).decode([reading(text)])
+    assert (only.text, only.confidence) == (text, pytest.approx(1, abs=1e-3))
 
 
 def test_no_reading_gives_no_candidate():
@@ -73,7 +74,7 @@ def test_no_reading_gives_no_candidate():
 )
 def test_a_clear_plate_is_read_as_it_is_under_any_region(origin, region, seed):
     text = normalise(number_of(origin, Random(seed)))
-    assert Decoder([region]).decode([reading(text)])[0].text == text
+    assert Decoder([region]).decode([reading(as_printed(text), alphabet=SYMBOLS)])[0].text == text
 
 
 @given(
@@ -87,5 +88,4 @@ def test_candidates_are_ranked_and_their_confidences_sum_to_at_most_the_likeliho
     confidences = [c.confidence for c in Decoder().decode([reading(*places, likelihood=0.9)])]
     assert confidences == sorted(confidences, reverse=True)
     assert sum(confidences) <= 0.9001
-    may_be_a_phone_number = len(places) == 9 and all(set(place) != {"B"} for place in places)
-    assert sum(confidences) > 0 or may_be_a_phone_number
+    assert sum(confidences) > 0

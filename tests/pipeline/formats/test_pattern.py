@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from platewatch.pipeline.alphabet import ALPHABET, DIGITS
+from platewatch.pipeline.alphabet import DIGITS, TUNISIA
 from platewatch.pipeline.formats.catalogue import select_formats
 from platewatch.pipeline.formats.pattern import MAX_CHARACTERS, FormatError, expand, without_gaps
 
@@ -27,11 +27,11 @@ def test_any_pattern_gives_readable_shapes_or_a_format_error(pattern):
         return
     for places in map(without_gaps, shapes):
         assert 0 < len(places) <= MAX_CHARACTERS
-        assert all(allowed and set(allowed) <= set(ALPHABET) for allowed in places)
+        assert all(allowed.isalnum() or allowed == TUNISIA for allowed in places)
 
 
 def test_a_group_selects_its_countries_in_any_case():
-    assert {"de", "gb", "eu"} <= select_formats(["EU"]).keys()
+    assert {"de", "gb", "be"} <= select_formats(["EU"]).keys()
     assert "us" not in select_formats(["EU"])
 
 

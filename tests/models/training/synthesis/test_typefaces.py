@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from PIL import ImageFont
 
-from platewatch.models.training.synthesis import typefaces
+from platewatch.models.training.synthesis.glyphs import fonts
 from platewatch.models.training.synthesis.typefaces import TypeCase, load_typefaces
 
 
@@ -16,7 +16,7 @@ def font_folder(tmp_path):
 def test_a_font_is_narrow_by_its_shape(font_folder, monkeypatch):
     (font,) = load_typefaces([font_folder])
     assert font.family == "any"
-    monkeypatch.setattr(typefaces, "NARROW_WIDTH", font.usual_width / typefaces.GLYPH_HEIGHT + 0.01)
+    monkeypatch.setattr(fonts, "NARROW_WIDTH", font.usual_width / fonts.GLYPH_HEIGHT + 0.01)
     assert [font.family for font in load_typefaces([font_folder])] == ["narrow"]
 
 

@@ -1,0 +1,1 @@
+"""Where the shapes of characters come from: our own strokes, and font files."""

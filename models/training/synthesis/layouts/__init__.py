@@ -1,1 +1,0 @@
-"""How each kind of plate is laid out, in millimetres."""

@@ -66,7 +66,7 @@ class CameraStatus:
     name: str
     state: CameraState = CameraState.CONNECTING
     error: str | None = None
-    """Why the camera is offline, or why its frames can't be analysed. Never holds a secret."""
+    """Why the camera is offline, or its frames can't be analysed. It names no secret or address."""
     picture_fault: PictureFault | None = None
     width: int | None = None
     """Of the picture as it is displayed."""
@@ -83,6 +83,12 @@ class CameraStatus:
     analysis_s: float = 0
     """The time that workers have spent on this camera, in all."""
     rejections: Mapping[Reason, int] = field(default_factory=dict)
+
+    @property
+    def problems(self) -> list[str]:
+        """In words that follow the camera's name, and that any signed-in role may see."""
+        fault = self.picture_fault and f"the picture is {self.picture_fault}"
+        return [problem for problem in (self.error, fault) if problem]
 
 
 @dataclass(frozen=True, slots=True)

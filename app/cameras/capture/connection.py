@@ -55,18 +55,18 @@ def _explain_reply(reply: Reply) -> str:
 
 
 def _explain_failure(url: CameraUrl, error: OSError) -> str:
-    host, port = url.address
+    """It names no host or port, as people who may not know those see it too."""
     match error:
         case socket.gaierror():
-            return f"unreachable: no host is named {host}"
+            return "unreachable: no host has that name"
         case ConnectionRefusedError():
-            return f"unreachable: {host} refused the connection on port {port}"
+            return "unreachable: the host refused the connection on that port"
         case TimeoutError():
-            return f"unreachable: {host} does not answer on port {port}"
+            return "unreachable: the host does not answer on that port"
         case SilenceError():
-            return f"{host} accepts the connection but does not answer: it may have hung"
+            return "the host accepts the connection but does not answer: it may have hung"
         case ssl.SSLError():
-            return f"port {port} of {host} does not answer in TLS: try {url.scheme[:-1]}://"
+            return f"that port does not answer in TLS: try {url.scheme[:-1]}://"
         case ProtocolError() | ConnectionResetError():
-            return f"port {port} of {host} does not speak {url.scheme.upper()}"
-    return f"unreachable: {host}: {error.strerror}"
+            return f"that port does not speak {url.scheme.upper()}"
+    return f"unreachable: {error.strerror}"

@@ -1,5 +1,6 @@
 import socket
 from base64 import b64decode
+from unittest.mock import ANY
 
 import pytest
 
@@ -83,8 +84,13 @@ def test_only_network_streams_are_taken(server, gate, tmp_path):
             assert (refusal.status_code, "rtsp://" in refusal.text) == (422, True)
 
 
-def test_a_reader_changes_nothing_and_sees_no_address(server, gate):
+def test_a_reader_changes_nothing_and_sees_no_address(server, gate, address):
     reader = bearer(TOKENS["read_token"])
+    wait_until(lambda: named(server, "gate")["error"])
+    for page in ("/v1/cameras", "/healthz"):
+        shown = server.http.get(page, headers=reader).text
+        assert "refused" in shown
+        assert not any(part in shown for part in address.split(":"))
     assert server.http.get(url_of(gate), headers=reader).json()["source"] is None
     for method, url in [("POST", "/v1/cameras"), ("POST", "/v1/cameras/check"),
                         ("PATCH", url_of(gate)), ("DELETE", url_of(gate))]:  # fmt: skip
@@ -118,7 +124,7 @@ def test_changes_outlast_a_restart(tmp_path, address):
         assert renamed.status_code == 409
     with running_service(tmp_path, given) as server:
         zones = {camera["name"]: camera["zones"] for camera in server.get("/v1/cameras")["items"]}
-    assert zones == {"given": CORNER, "kept": CORNER}
+    assert zones == {name: [CORNER[0] | {"id": ANY}] for name in ("given", "kept")}
 
 
 def test_the_live_picture_comes_with_its_plates(tmp_path):

@@ -43,7 +43,7 @@ def test_a_wrong_password_path_and_host_are_told_apart(tmp_path, parked_h264, me
             server.publish(parked_h264): "connects",
             server.url("nothing"): "wrong path",
             f"rtsp://127.0.0.1:{server.port}/gate": "needs a user name and password",
-            f"rtsp://127.0.0.1:{free_port()}/gate": "unreachable: 127.0.0.1 refused",
+            f"rtsp://127.0.0.1:{free_port()}/gate": "unreachable: the host refused",
         }
         if method == "digest":
             expected[server.url(password="wrong")] = "wrong user name or password"

@@ -1,4 +1,5 @@
 import socket
+from uuid import uuid4
 
 import pytest
 
@@ -8,7 +9,7 @@ from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.storage.errors import NameTakenError
 from tests.support.server import running_service
 
-ZONES = [{"name": "entry", "polygon": [[0, 0], [1, 0], [1, 1]]}]
+ZONES = [{"id": uuid4(), "name": "entry", "polygon": [[0, 0], [1, 0], [1, 1]]}]
 
 
 @pytest.fixture

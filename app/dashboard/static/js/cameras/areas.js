@@ -1,4 +1,4 @@
-// While they are edited, zones and masks are one list of `{ kind, name, polygon }`.
+// While they are edited, zones and masks are one list of `{ kind, id, name, polygon }`.
 
 export const areasOf = ({ zones, masks }) =>
   structuredClone([
@@ -9,7 +9,7 @@ export const areasOf = ({ zones, masks }) =>
 export function viewOf(areas) {
   const ofKind = (wanted) => areas.filter(({ kind }) => kind === wanted);
   return {
-    zones: ofKind("zone").map(({ name, polygon }) => ({ name, polygon })),
+    zones: ofKind("zone").map(({ id, name, polygon }) => ({ id, name, polygon })),
     masks: ofKind("mask").map(({ polygon }) => polygon),
   };
 }

@@ -19,7 +19,7 @@ def backup(
     """Copy the whole store, even while the service runs."""
     from platewatch.app.settings.load import load_settings
     from platewatch.app.storage.database.connect import find_database
-    from platewatch.app.storage.database.transfer import back_up
+    from platewatch.app.storage.transfer import back_up
 
     settings = load_settings(config, data_dir=data_dir, database=database)
     with closing(find_database(settings)) as source, progress_bar() as bar:

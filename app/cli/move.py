@@ -11,7 +11,7 @@ def move(
 ) -> None:
     """Move the store in --data-dir to an empty PostgreSQL --database, whole."""
     from platewatch.app.settings.load import load_settings
-    from platewatch.app.storage.database import transfer
+    from platewatch.app.storage import transfer
     from platewatch.app.storage.database.connect import find_database
     from platewatch.app.storage.database.sqlite import FILE_NAME, Sqlite
 

@@ -41,6 +41,11 @@ def confidence_steps(confidence: float) -> int:
     return round(round(confidence, CONFIDENCE_DIGITS) * CONFIDENCE_STEPS)
 
 
+def singular(field: str) -> str:
+    """A query repeats `camera` where a filter has `cameras`."""
+    return field.removesuffix("s")
+
+
 def _given(values: object) -> object:
     several = values if isinstance(values, list | tuple | set | frozenset) else [values]
     return [value for value in several if value not in ("", None)]

@@ -12,7 +12,7 @@ from uuid import UUID
 from pydantic import JsonValue
 
 from platewatch.app.clock import Instant
-from platewatch.app.lists.entries import Match
+from platewatch.app.lists.entries import Match, Miss
 from platewatch.pipeline.plate import Candidate, Plate
 from platewatch.pipeline.video.passes import Direction, Pass
 
@@ -72,6 +72,8 @@ class StoredPass:
     zones: tuple[str, ...] = ()
     zone_ids: tuple[str, ...] = ()
     lists_as_read: tuple[Match, ...] = ()
+    misses: tuple[Miss, ...] = ()
+    """Entries that had the plate as it was read, and did not match."""
     correction: str | None = None
     lists_as_corrected: tuple[Match, ...] = ()
     is_confirmed: bool = False

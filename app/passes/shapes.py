@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from platewatch.app.lists.entries import Match
+from platewatch.app.lists.entries import Match, Miss
 from platewatch.app.passes.records import Event, EventKind, Gap, Review, StoredPass
 from platewatch.app.stills.shapes import PlateShape, plate_shape
 from platewatch.pipeline.vehicle import Vehicle
@@ -19,7 +19,16 @@ _CSV_COLUMNS = (
     *("direction", "zones", "lists", "labels", "original_text"),
 )
 """These keep their places. Any other plain field follows them."""
-_NOT_IN_CSV = {"box", "corners", "candidates", "plate_image", "frame_image", "clip", "camera_id"}
+_NOT_IN_CSV = {
+    "box",
+    "corners",
+    "candidates",
+    "plate_image",
+    "frame_image",
+    "clip",
+    "camera_id",
+    "misses",
+}
 
 
 class TrackedShape(PlateShape, frozen=True):
@@ -48,6 +57,9 @@ class PassShape(TrackedShape, frozen=True):
     last_seen: datetime = Field(examples=["2026-03-14T08:15:05.480000Z"])
     lists: tuple[Match, ...] = Field(
         examples=[[{"list": "residents", "plate": "A123BC77", "label": "Flat 4", "exact": True}]]
+    )
+    misses: tuple[Miss, ...] = Field(
+        description="Lists that have the plate and did not match, and why.", examples=[[]]
     )
     in_view: bool = Field(description="The vehicle has not left yet.", examples=[False])
     original_text: str | None = Field(

@@ -11,6 +11,8 @@ from platewatch.app.cameras.messages import Send
 from platewatch.app.cameras.pool import RecognitionPool
 from platewatch.app.delivery.deliveries import Deliveries
 from platewatch.app.lists.matcher import Matcher
+from platewatch.app.service.backups import Backups
+from platewatch.app.service.health import HealthMonitor
 from platewatch.app.service.registry import CameraRegistry
 from platewatch.app.service.supervisor import Supervisor
 from platewatch.app.settings.cameras import CameraConfig
@@ -33,6 +35,8 @@ class Service:
     fleet: Fleet
     cameras: CameraRegistry
     supervisor: Supervisor
+    health: HealthMonitor
+    backups: Backups
 
 
 @contextmanager
@@ -42,7 +46,7 @@ def open_service(settings: Settings, given: Sequence[CameraConfig] = ()) -> Iter
         store = stack.enter_context(Store(settings))
         registry = CameraRegistry(settings, store, given)
         recognizer = build_recognizer(settings)
-        matcher = Matcher(store.lists)
+        matcher = Matcher(store.lists, store.clock, settings.formats)
         recorder = Recorder(store, matcher)
         after_recorder = stack.enter_context(ExitStack())
         _run(recorder, stack)
@@ -52,8 +56,22 @@ def open_service(settings: Settings, given: Sequence[CameraConfig] = ()) -> Iter
         deliveries = Deliveries(settings, store, lambda: supervisor.statuses().values())
         _run(deliveries, after_recorder)
         _run(supervisor, stack)
-        parts = matcher, recorder, deliveries, recognizer, pool, fleet, registry, supervisor
-        yield Service(settings, store, *parts)
+        health = HealthMonitor(store, recorder, supervisor, deliveries)
+        _run(health, stack)
+        yield Service(
+            settings=settings,
+            store=store,
+            matcher=matcher,
+            recorder=recorder,
+            deliveries=deliveries,
+            recognizer=recognizer,
+            pool=pool,
+            fleet=fleet,
+            cameras=registry,
+            supervisor=supervisor,
+            health=health,
+            backups=Backups(store.database, settings.data_dir / "backups"),
+        )
 
 
 class _Part(Protocol):

@@ -7,9 +7,9 @@ import tomllib
 from difflib import get_close_matches
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource, InitSettingsSource, SettingsError
 
@@ -20,7 +20,12 @@ from platewatch.app.settings.root import Settings
 PREFIX = "PLATEWATCH_"
 NOT_SETTINGS = ("config", "test_data")
 
+# A value in double quotes that starts like a path, with a backslash that is not doubled.
+_WINDOWS_PATH = re.compile(r"""^[^#']*=\s*"([A-Za-z]:|[.~]+|\\\\[\w.-]+)\\(?!\\)""")
+_BACKSLASH_ADVICE = "put a value with a backslash in single quotes, as in 'C:\\data'"
+
 Table = dict[str, Any]
+Model = TypeVar("Model", bound=BaseModel)
 
 logger = logging.getLogger(__name__)
 
@@ -40,22 +45,47 @@ def load_settings(config: Path | None = None, **options: object) -> Settings:
     """An option that is None was not given."""
     given = {name: value for name, value in options.items() if value is not None}
     layers = [_from_file(config) if config else {}, _from_variables(), given]
+    return validated(Settings, reduce(_overrule, layers))
+
+
+def validated(kind: type[Model], fields: Table, what: str = "setting") -> Model:
+    """Or else one plain line that names the first wrong field."""
     try:
-        return Settings.model_validate(reduce(_overrule, layers))
+        return kind.model_validate(fields)
     except ValidationError as error:
         # The error holds the rejected value, which may be a secret.
-        raise UsageError(_explain(error.errors()[0])) from None
+        raise UsageError(_explain(error.errors()[0], what)) from None
 
 
 def _from_file(path: Path) -> Table:
     try:
-        return InitSettingsSource(_Keys, tomllib.loads(path.read_text("utf-8-sig")))()
+        text = path.read_text("utf-8-sig")
+        _check_backslashes(path, text)
+        return InitSettingsSource(_Keys, tomllib.loads(text))()
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path}: not UTF-8 text") from None
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path}: not valid TOML: {error}") from None
+        raise UsageError(f"{path}: not valid TOML: {error}{_toml_hint(str(error))}") from None
+
+
+def _check_backslashes(path: Path, text: str) -> None:
+    """In double quotes, the `\\t` of a Windows path is a tab."""
+    for number, line in enumerate(text.splitlines(), start=1):
+        if _WINDOWS_PATH.search(line):
+            raise UsageError(f"{path}, line {number}: {_BACKSLASH_ADVICE}")
+
+
+def _toml_hint(message: str) -> str:
+    if re.search(r"hex value|Unescaped|Unicode scalar", message):
+        return f": {_BACKSLASH_ADVICE}"
+    is_repeated = re.search(r"Cannot declare \('(cameras|webhooks)',", message)
+    return f": {_double_brackets(is_repeated[1])}" if is_repeated else ""
+
+
+def _double_brackets(table: str) -> str:
+    return f"start each one with [[{table}]], in double brackets"
 
 
 def _from_variables() -> Table:
@@ -84,12 +114,16 @@ def _overrule(lower: Table, higher: Table) -> Table:
     return lower | higher | {key: _overrule(lower[key], higher[key]) for key in tables}
 
 
-def _explain(fault: ErrorDetails) -> str:
+def _explain(fault: ErrorDetails, what: str) -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
-        return f"unknown setting {key!r}{_hint(fault['loc'])}"
+        return f"unknown {what} {key!r}{_hint(fault['loc']) if what == 'setting' else ''}"
     message = re.sub("^Value error, ", "", fault["msg"])
-    return f"setting {key!r}: {message}" if key else message
+    if fault["type"] == "tuple_type" and isinstance(fault["input"], dict):
+        message = _double_brackets(".".join(part for part in fault["loc"] if isinstance(part, str)))
+    elif fault["type"] == "model_type" and isinstance(fault["input"], list):
+        message = f"there is only one: start it with [{key}], in single brackets"
+    return f"{what} {key!r}: {message}" if key else message
 
 
 def _hint(place: tuple[int | str, ...]) -> str:

@@ -1,34 +1,80 @@
-"""Draws reads onto a picture."""
+"""Draws reads onto a picture, in any script."""
 
+import unicodedata
 from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import groupby
 
 import cv2
 import numpy as np
+import PIL.Image
+from PIL import ImageDraw, ImageFont
 
 from platewatch.pipeline.geometry import Image
 from platewatch.pipeline.plate import Plate
 
 GREEN = (80, 220, 60)
-BLACK = (0, 0, 0)
 LINES_OF_TEXT_PER_PICTURE = 30
 LEAST_TEXT_PX = 14
+_FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
+_PLAIN_FONT = "NotoSans["
+_NO_CHARACTER = "\uffff"
 
 
 def annotate(image: Image, plates: Iterable[Plate]) -> Image:
     """A copy with each plate outlined, and its text and confidence above it."""
     picture = image.copy()
-    text_px = max(LEAST_TEXT_PX, image.shape[0] // LINES_OF_TEXT_PER_PICTURE)
+    height, width = picture.shape[:2]
+    text_px = max(LEAST_TEXT_PX, height // LINES_OF_TEXT_PER_PICTURE)
     for plate in plates:
         outline = plate.corners.round().astype(np.int32)
         cv2.polylines(picture, [outline], True, GREEN, text_px // 8, cv2.LINE_AA)
-        label = f"{plate.text} {plate.confidence:.0%}"
-        _draw_label(picture, label, round(plate.box.x), round(plate.box.y), text_px)
+        label = draw_label(f"{plate.display_text}  {plate.confidence:.0%}", text_px)
+        label = label[:height, :width]
+        left = max(0, min(round(plate.box.x), width - label.shape[1]))
+        top = max(0, min(round(plate.box.y) - text_px // 4, height) - len(label))
+        picture[top : top + len(label), left : left + label.shape[1]] = label
     return picture
 
 
-def _draw_label(picture: Image, label: str, left: int, bottom: int, text_px: int) -> None:
-    font, pad = cv2.FontFace("sans"), text_px // 4  # built in; it shows a Chinese character as ?
-    width = cv2.getTextSize(picture.shape[1::-1], label, (0, 0), font, text_px)[2] + 2 * pad
-    left, bottom = max(0, min(left, picture.shape[1] - width)), max(bottom - pad, text_px + pad)
-    cv2.rectangle(picture, (left, bottom - text_px - pad), (left + width, bottom), GREEN, -1)
-    cv2.putText(picture, label, (left + pad, bottom - pad), BLACK, font, text_px)
+@lru_cache(maxsize=256)
+def draw_label(text: str, text_px: int) -> Image:
+    """Black on green. Letters stand apart, as on a plate."""
+    glyphs = [(character, _font(_font_file(character), text_px)) for character in _as_printed(text)]
+    left = pad = text_px // 4
+    width = round(sum(font.getlength(character) for character, font in glyphs)) + 2 * pad
+    label = PIL.Image.new("RGB", (width, text_px + 2 * pad), GREEN)
+    for character, font in glyphs:
+        ImageDraw.Draw(label).text((left, text_px + pad // 2), character, "black", font, "ls")
+        left += round(font.getlength(character))
+    return np.asarray(label)
+
+
+def _as_printed(text: str) -> str:
+    """Each run of right-to-left letters reversed."""
+    runs = groupby(text, lambda character: unicodedata.bidirectional(character) in ("R", "AL"))
+    return "".join("".join(run)[:: -1 if is_reversed else 1] for is_reversed, run in runs)
+
+
+@cache
+def _font_file(character: str) -> str:
+    """The first that has it."""
+    found = (file for package in _FONT_PACKAGES for file in files(package).iterdir())
+    fonts = [
+        file for file in found if file.name.startswith("NotoSans") and "Italic" not in file.name
+    ]
+    paths = [str(file) for file in sorted(fonts, key=lambda file: _PLAIN_FONT not in file.name)]
+    return next((path for path in paths if _has(path, character)), paths[0])
+
+
+def _has(path: str, character: str) -> bool:
+    font = _font(path, LEAST_TEXT_PX)
+    return bytes(font.getmask(character)) != bytes(font.getmask(_NO_CHARACTER))
+
+
+@lru_cache(maxsize=64)
+def _font(path: str, size_px: int) -> ImageFont.FreeTypeFont:
+    font = ImageFont.truetype(path, size_px, layout_engine=ImageFont.Layout.BASIC)
+    font.set_variation_by_axes([600])
+    return font

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 JOBS_AHEAD_PER_WORKER = 4
 IMAGE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".bmp", ".gif"),
-    *(".tif", ".tiff", ".pgm", ".ppm", ".heic"),  # HEIC gets an error: silence would hide photos
+    *(".tif", ".tiff", ".pgm", ".ppm", ".heic", ".heif"),
 }
 
 

@@ -24,6 +24,11 @@ from platewatch.pipeline.recognizer import Recognizer
 def build_recognizer(settings: RecognitionSettings) -> Recognizer:
     """It works on its caller's thread alone, and any number of threads may share it."""
     _hold_libraries_to_one_thread()
+    return load_recognizer(settings)
+
+
+def load_recognizer(settings: RecognitionSettings) -> Recognizer:
+    """As `build_recognizer`, for a program that is not ours: it changes nothing global."""
     try:
         engine = load_engine(settings.engine, settings.model_dir, settings.provider)
     except PlatewatchError as error:

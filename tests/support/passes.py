@@ -32,7 +32,7 @@ def left(message, pictures=None, **changes):
 
 def record(store, *messages):
     """Returns once they are stored."""
-    recorder = Recorder(store, Matcher(store.lists))
+    recorder = Recorder(store, Matcher(store.lists, store.clock))
     for message in messages:
         recorder.submit(message)
     recorder.start()

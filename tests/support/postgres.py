@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
@@ -75,6 +76,23 @@ class PostgresServer:
     def kill(self):
         """As a crash does: the next start has to recover."""
         self._end(signal.SIGQUIT)
+
+    @contextmanager
+    def frozen(self):
+        """Its connections stay open, and answer nothing."""
+        server = need_module("psutil").Process(self._process.pid)
+        server.suspend()
+        processes = [server, *server.children()]
+        try:
+            self._signal_each(processes, signal.SIGSTOP)
+            yield
+        finally:
+            self._signal_each(processes, signal.SIGCONT)
+
+    def _signal_each(self, processes, signal_number):
+        for process in processes:
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, signal_number)
 
     def _end(self, signal_number):
         self._process.send_signal(signal_number)

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any
 from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -72,7 +72,8 @@ def correct_pass(id: UUID, correction: Correction, service: ServiceDep) -> PassS
     """
     text, passes = plate_of(correction.text), service.store.passes
     pass_ = found(passes.get(id), "pass")
-    matches = service.matcher.match(text, pass_.camera, pass_.first_seen)
+    corrected = replace(pass_, correction=text)
+    matches = service.matcher.judge(corrected, at=pass_.first_seen, spend=False).matches
     return PassShape.of(found(passes.correct(id, text, matches), "pass"))
 
 

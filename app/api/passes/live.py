@@ -9,10 +9,10 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, WebSocket, WebSocketDisconnect, status
 from pydantic import Field
 
+from platewatch.app.api.access.roles import VIEWER
 from platewatch.app.api.dependencies import ServiceDep
 from platewatch.app.api.passes.hub import Hub, Inbox, as_json, is_stale
-from platewatch.app.api.passes.search import singular
-from platewatch.app.passes.filter import EventFilter
+from platewatch.app.passes.filter import EventFilter, singular
 from platewatch.app.passes.records import Event, Gap
 from platewatch.app.passes.shapes import GapShape
 from platewatch.app.storage.errors import StoreError
@@ -106,7 +106,7 @@ def _first_seq(item: Event | Gap) -> int:
     return item.first_seq if isinstance(item, Gap) else item.seq or 0
 
 
-@router.websocket("/v1/plates/live")
+@router.websocket("/v1/plates/live", dependencies=[VIEWER])
 async def live(
     socket: WebSocket, service: ServiceDep, query: Annotated[LiveQuery, Query()]
 ) -> None:

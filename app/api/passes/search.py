@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from platewatch.app.api.dependencies import StoreDep
 from platewatch.app.api.errors import found, refusals
-from platewatch.app.passes.filter import MAX_TYPED_LENGTH, PassFilter
+from platewatch.app.passes.filter import MAX_TYPED_LENGTH, PassFilter, singular
 from platewatch.app.passes.records import MediaKind
 from platewatch.app.passes.shapes import PassShape
 from platewatch.app.spreadsheet import csv_chunks
@@ -27,11 +27,6 @@ PICTURE: dict[str, Any] = {
 }
 
 router = APIRouter(prefix="/v1", tags=["Passes"])
-
-
-def singular(field: str) -> str:
-    """A query repeats `camera` where a filter has `cameras`."""
-    return field.removesuffix("s")
 
 
 class Search(PassFilter, frozen=True, alias_generator=singular):

@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily as Counter
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
+from platewatch.app.api.access.roles import VIEWER
 from platewatch.app.api.passes.hub import Hub
 from platewatch.app.api.uploads import Uploads
 from platewatch.app.cameras.messages import CameraState, CameraStatus
@@ -63,7 +64,7 @@ UPLOADS: Table[Uploads] = {
 router = APIRouter(tags=["Operations"])
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", response_class=PlainTextResponse, dependencies=[VIEWER])
 def get_metrics(request: Request) -> PlainTextResponse:
     """In Prometheus' text format."""
     text = generate_latest(request.app.state.metrics)

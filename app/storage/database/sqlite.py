@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -156,8 +157,8 @@ class Sqlite(Database):
     def look_after(self) -> None:
         if self.room() == Room.AMPLE and not self._reserve.exists():
             size_bytes = min(RESERVE_BYTES, shutil.disk_usage(self.path.parent).total // 25)
-            self._reserve.touch(mode=0o600)
-            self._reserve.write_bytes(os.urandom(size_bytes))  # a disk may compress zeros
+            with open(self._reserve, "wb", opener=partial(os.open, mode=0o600)) as file:
+                file.write(os.urandom(size_bytes))  # a disk may compress zeros
         if (
             time.monotonic() >= self._check_due_s
             and self.path.stat().st_size < LARGEST_CHECKED_BYTES

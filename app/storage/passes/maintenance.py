@@ -67,6 +67,8 @@ class Maintenance:
         """Do all that is due."""
         deleted: Tally[str] = Tally()
         retention = self.retention()
+        if retention != Retention():
+            self._database.spend_reserve()
         while not self._stopped.is_set():
             step = self._expire_some(retention)
             deleted += step
@@ -83,8 +85,6 @@ class Maintenance:
         """Empty if there was nothing to delete, or the clock is not believed."""
         if not (now := self._clock.steady_time):
             return Tally()
-        if retention.keep_days or retention.keep_pictures_days or retention.max_pictures_gb:
-            self._database.spend_reserve()
         passes_us = _ago_us(now, retention.keep_days)
         media_us = _ago_us(now, retention.keep_pictures_days)
         with self._database.write(Scope.PASSES) as connection:

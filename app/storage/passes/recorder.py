@@ -1,6 +1,7 @@
 """Takes the cameras' messages, stores them, and only then lets subscribers know."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Sequence
@@ -58,6 +59,7 @@ class SpaceAwareWriter:
         self.put_off: dict[UUID, PassUpdate] = {}
         self._store = store
         self._database = store.database
+        self._time_noted_s = -math.inf
 
     def write(self, updates: Sequence[PassUpdate], clips: Sequence[ClipMessage]) -> Room:
         """Returns the room that there was."""
@@ -91,8 +93,9 @@ class SpaceAwareWriter:
         with self._database.write(Scope.PASSES) as connection:
             if updates:
                 write_updates(connection, updates)
-            else:
+            if not updates or time.monotonic() > self._time_noted_s + HEARTBEAT_S:
                 self._store.note_time(connection)
+                self._time_noted_s = time.monotonic()
             for clip in clips:
                 attach_clip(connection, clip.pass_id, clip.mp4)
 
@@ -204,13 +207,14 @@ class Recorder:
         if not updates:
             return []
         passes = [each.pass_ for each in updates]
-        matches = self._matcher.match_all([(p.plate.text, p.camera, p.last_seen) for p in passes])
+        verdicts = self._matcher.judge_all(passes)
         has_zones = any(pass_.zones for pass_ in passes)
         zones = self._store.names.directory().current[Facet.ZONE] if has_zones else []
         completed = []
-        for each, pass_, lists in zip(updates, passes, matches, strict=True):
+        for each, pass_, verdict in zip(updates, passes, verdicts, strict=True):
             ids = tuple(z.id for z in zones if z.owner == pass_.camera_id and z.name in pass_.zones)
-            completed.append(replace(each, pass_=replace(pass_, lists_as_read=lists, zone_ids=ids)))
+            judged = replace(pass_, lists_as_read=verdict.matches, misses=verdict.misses)
+            completed.append(replace(each, pass_=replace(judged, zone_ids=ids)))
         return completed
 
     def _note(self, room: Room, error: str | None) -> None:

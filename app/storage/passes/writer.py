@@ -9,7 +9,7 @@ from uuid import UUID
 from sqlalchemy import Connection, TextClause, bindparam, delete, insert, select, update
 
 from platewatch.app.clock import Instant
-from platewatch.app.lists.entries import Match
+from platewatch.app.lists.entries import Match, Miss
 from platewatch.app.passes.records import Event, EventKind, MediaKind, StoredPass
 from platewatch.app.storage import log
 from platewatch.app.storage.database.base import AnyRow, Values
@@ -156,6 +156,7 @@ def _carried_on(known: StoredPass, news: PassUpdate) -> StoredPass:
     outlined = known if known.has_pictures and not news.pictures else new
     # Once a person has looked at a read, it stays as they saw it.
     read = known if known.is_confirmed else new
+    matches, misses = _verdict_so_far(known, read)
     return replace(
         known,
         as_read=replace(read.as_read, corners=outlined.as_read.corners),
@@ -164,19 +165,22 @@ def _carried_on(known: StoredPass, news: PassUpdate) -> StoredPass:
         direction=new.direction,
         zones=new.zones,
         zone_ids=tuple(dict.fromkeys(known.zone_ids + new.zone_ids)),
-        lists_as_read=_matches_so_far(known, read),
+        lists_as_read=matches,
+        misses=misses,
         is_open=new.is_open,
         has_pictures=known.has_pictures or bool(news.pictures),
     )
 
 
-def _matches_so_far(known: StoredPass, new: StoredPass) -> tuple[Match, ...]:
-    """What matched at the time stays, unless the text was another."""
+def _verdict_so_far(
+    known: StoredPass, new: StoredPass
+) -> tuple[tuple[Match, ...], tuple[Miss, ...]]:
+    """What a list said at the time stays, unless the text was another or it has come to match."""
     if fold_twins(known.as_read.text) != fold_twins(new.as_read.text):
-        return new.lists_as_read
-    matched = {match.list_id or match.list for match in known.lists_as_read}
-    since = (m for m in new.lists_as_read if (m.list_id or m.list) not in matched)
-    return (*known.lists_as_read, *since)
+        return new.lists_as_read, new.misses
+    matches = {match.list_id: match for match in (*new.lists_as_read, *known.lists_as_read)}
+    misses = {miss.list_id: miss for miss in (*new.misses, *known.misses)}
+    return tuple(matches.values()), tuple(m for id, m in misses.items() if id not in matches)
 
 
 def _new_rows(

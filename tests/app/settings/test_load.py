@@ -149,3 +149,25 @@ def test_no_variable_shows_its_secret(key, value):
             f"PLATEWATCH_{key.upper()}", value if isinstance(value, str) else json.dumps(value)
         )
         assert SECRET not in outcome(load_settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (r'data_dir = "C:\Users\x"', "line 1: put a value with a backslash in single quotes"),
+        (r'data_dir = "D:\temp\new"', "single quotes"),
+        (r'model_dir = ".\trained"', "single quotes"),
+        (r'token = "a\qb"', "single quotes"),
+        ('[cameras]\nname = "gate"\nsource = "a.mp4"', r"\[\[cameras\]\]"),
+        ('[webhooks]\nname = "a"\n[webhooks]\nname = "b"', r"\[\[webhooks\]\]"),
+        ('[[mqtt]]\nurl = "mqtt://127.0.0.1"', r"\[mqtt\], in single brackets"),
+    ],
+)
+def test_a_slip_in_toml_is_answered_with_what_to_write(from_file, text, advice):
+    with pytest.raises(UsageError, match=advice):
+        from_file(text)
+
+
+@pytest.mark.parametrize("value", [r"'D:\temp\new'", r'"D:\\temp\\new"'])
+def test_a_windows_path_that_is_written_rightly_is_kept(from_file, value):
+    assert str(from_file(f"data_dir = {value}").data_dir) == r"D:\temp\new"

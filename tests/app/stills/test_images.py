@@ -1,7 +1,9 @@
 import io
 
+import cv2
 import numpy as np
 import PIL.Image
+import pillow_heif
 import pytest
 from PIL import ExifTags
 
@@ -18,7 +20,9 @@ def picture():
 
 
 def encode(image, kind, **options):
-    image.save(file := io.BytesIO(), kind, **options)
+    (pillow_heif.from_pillow(image) if kind == "HEIF" else image).save(
+        file := io.BytesIO(), format=kind, **options
+    )
     return file.getvalue()
 
 
@@ -109,3 +113,32 @@ def test_too_many_bytes_are_refused(tmp_path, monkeypatch):
     (tmp_path / "big.jpg").write_bytes(bytes(2**20 + 1))
     with pytest.raises(ImageTooLargeError, match="1 MiB"):
         read_image(tmp_path / "big.jpg")
+
+
+@pytest.mark.parametrize("channels", [slice(0, 3), 1])
+@pytest.mark.parametrize(
+    ("suffix", "kind", "white"),
+    [
+        (".png", np.uint16, 1023),
+        (".png", np.uint16, 4095),
+        (".tif", np.uint16, 1023),
+        (".tif", np.int32, 255),
+        (".tif", np.float32, 1),
+        (".tif", np.float32, 255),
+    ],
+)
+def test_deep_samples_are_scaled_by_the_range_that_they_use(suffix, kind, white, channels):
+    bgr = np.asarray(picture())[..., ::-1]
+    deep = (bgr[..., channels] / 255 * white).astype(kind)
+    file = cv2.imencode(suffix, deep, [cv2.IMWRITE_TIFF_COMPRESSION, 1] * (suffix == ".tif"))[1]
+    expected = picture().getchannel("G") if channels == 1 else picture()
+    assert_shows(decode_image(file.tobytes()), expected)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(progressive):
+    noise = np.random.default_rng(0).integers(0, 255, (64, 128, 3), np.uint8)
+    jpeg = encode(PIL.Image.fromarray(noise), "JPEG", progressive=progressive)
+    assert np.array_equal(decode_image(jpeg[:-2]), decode_image(jpeg))
+    with pytest.raises(ImageError, match="truncated"):
+        decode_image(jpeg[:-200])

@@ -8,8 +8,8 @@ from platewatch.app.passes.filter import PassFilter
 from platewatch.app.passes.records import Gap
 from platewatch.app.settings.storage import StorageSettings
 from platewatch.app.storage.database.tables import media, passes, search_bitmaps
-from platewatch.app.storage.database.transfer import back_up
 from platewatch.app.storage.store import Store
+from platewatch.app.storage.transfer import back_up
 from tests.support.passes import left, record, seen
 
 DAY_S = 86_400

@@ -12,6 +12,7 @@ from platewatch.app.lists.matcher import Matcher
 from platewatch.app.passes.filter import PassFilter
 from platewatch.app.settings.storage import StorageSettings
 from platewatch.app.storage.database.base import Room
+from platewatch.app.storage.errors import StoreError
 from platewatch.app.storage.passes import backlog
 from platewatch.app.storage.passes.recorder import Recorder
 from platewatch.app.storage.store import Store
@@ -27,7 +28,7 @@ def told(entries):
 
 @pytest.fixture
 def recorder(store):
-    recorder = Recorder(store, Matcher(store.lists))
+    recorder = Recorder(store, Matcher(store.lists, store.clock))
     recorder.start()
     yield recorder
     recorder.stop()
@@ -83,7 +84,7 @@ def test_open_passes_come_back_after_a_restart_and_can_be_ended(settings):
             parked.pass_.plate.candidates,
             ("bay",),
         )
-        recorder = Recorder(store, Matcher(store.lists))
+        recorder = Recorder(store, Matcher(store.lists, store.clock))
         recorder.start()
         recorder.end(stored)
         recorder.stop()
@@ -96,14 +97,14 @@ def test_a_correction_keeps_the_read_and_outlasts_left(store):
     matches = (Match("staff", "AB12CDE", "", True),)
     store.passes.correct(first.pass_.id, "AB12CDE", matches)
     record(store, left(first))
-    (stored,) = store.passes.corrected()
+    (stored,) = store.passes.stream(PassFilter(reviews="corrected"))
     assert (stored.plate.text, stored.original_text, stored.lists) == (
         "AB12CDE",
         "AB12CDF",
         matches,
     )
     assert store.passes.correct(stored.id, "AB12CDF", ()).original_text is None
-    assert list(store.passes.corrected()) == []
+    assert list(store.passes.stream(PassFilter(reviews="corrected"))) == []
 
 
 def test_a_follower_is_woken_and_can_read_what_it_is_told(store, recorder):
@@ -115,10 +116,10 @@ def test_a_follower_is_woken_and_can_read_what_it_is_told(store, recorder):
 
 
 def test_a_filling_disk_stops_pictures_then_records_but_never_events(tmp_path, monkeypatch):
-    disk = SimpleNamespace(total=100e9, free=400e6)
+    disk = SimpleNamespace(total=100e9, free=1e9)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
     with Store(StorageSettings(data_dir=tmp_path)) as store:
-        recorder, follower = Recorder(store, Matcher(store.lists)), store.feed.follow()
+        recorder, follower = Recorder(store, Matcher(store.lists, store.clock)), store.feed.follow()
         recorder.start()
 
         def report(message):
@@ -143,11 +144,14 @@ def test_a_filling_disk_stops_pictures_then_records_but_never_events(tmp_path, m
 
 def test_a_database_that_runs_out_of_room_in_mid_write_is_not_damaged(tmp_path):
     with Store(StorageSettings(data_dir=tmp_path)) as store:
-        limit = "PRAGMA max_page_count = 60"
+        with store.database.read() as connection:
+            pages = connection.exec_driver_sql("PRAGMA page_count").scalar()
+        limit = f"PRAGMA max_page_count = {pages + 20}"
         event.listen(store.database._engine, "checkout", lambda raw, *_: raw.execute(limit))
         follower = store.feed.follow()
         record(store, seen("BARE", pictures=Jpegs(b"", bytes(500_000))))
-        record(store, *(seen("UNSTORED") for _ in range(256)))
+        with pytest.raises(StoreError, match="stopped with 256 passes not stored"):
+            record(store, *(seen("UNSTORED") for _ in range(256)))
         assert told(follower.next(0)) == [(1, "seen", "BARE")]
         assert told(follower.next(0)) == [(None, "seen", "UNSTORED")] * 256
         with store.database.read() as connection:
@@ -157,8 +161,8 @@ def test_a_database_that_runs_out_of_room_in_mid_write_is_not_damaged(tmp_path):
 
 def test_an_overflowing_queue_drops_pictures_before_messages(store, monkeypatch):
     monkeypatch.setattr(backlog, "MAX_MESSAGES", 3)
-    monkeypatch.setattr(backlog, "MAX_PICTURE_BYTES", 30)
-    recorder = Recorder(store, Matcher(store.lists))
+    monkeypatch.setattr(backlog, "MAX_MEDIA_BYTES", 30)
+    recorder = Recorder(store, Matcher(store.lists, store.clock))
     for _ in range(4):
         recorder.submit(seen())
     recorder.start()

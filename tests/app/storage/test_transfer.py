@@ -7,9 +7,9 @@ import pytest
 from platewatch.app.passes.filter import PassFilter
 from platewatch.app.settings.storage import StorageSettings
 from platewatch.app.storage.database.connect import FORMAT_VERSION, find_database
-from platewatch.app.storage.database.transfer import back_up, move
 from platewatch.app.storage.errors import StoreError
 from platewatch.app.storage.store import Store
+from platewatch.app.storage.transfer import back_up, move
 from tests.app.storage.frozen.sample import assert_whole, thaw
 from tests.support.cli import run_platewatch
 from tests.support.passes import PICTURES, record, seen
@@ -32,7 +32,7 @@ def test_a_store_of_any_released_format_opens_whole(version, tmp_path):
 
 
 def test_a_backup_of_a_running_store_is_whole_and_private(tmp_path):
-    settings = thaw(FORMAT_VERSION, tmp_path / "data")
+    settings = thaw(1, tmp_path / "data")
     with Store(settings):
         result = run_platewatch("backup", tmp_path / "copy", "--data-dir", settings.data_dir)
     assert result.returncode == 0, result.stderr
@@ -59,12 +59,13 @@ def test_a_backup_amid_writes_shows_one_moment(store, tmp_path):
         writer.join()
     with Store(StorageSettings(data_dir=tmp_path / "copy")) as copy:
         passes = list(copy.passes.stream(PassFilter()))
-        assert len(passes) == len(copy.log.read(0, 10**6)) == copy.log.newest_seq() > 0
+        *events, _ = copy.log.read(0, 10**6)  # a restored log ends with a gap
+        assert len(passes) == len(events) == events[-1].seq > 0
         assert {copy.passes.media(pass_.id, "frame") for pass_ in passes} == {PICTURES.frame}
 
 
 def test_a_backup_never_overwrites_and_needs_a_store(tmp_path):
-    source = find_database(thaw(FORMAT_VERSION, tmp_path / "data"))
+    source = find_database(thaw(1, tmp_path / "data"))
     with pytest.raises(StoreError, match="already exists"):
         back_up(source, tmp_path / "data", quietly)
     with pytest.raises(StoreError, match="no store here"):
@@ -74,7 +75,7 @@ def test_a_backup_never_overwrites_and_needs_a_store(tmp_path):
 
 @pytest.mark.services
 def test_a_store_moves_to_postgresql_and_back_whole(postgres, tmp_path):
-    source, url = thaw(FORMAT_VERSION, tmp_path / "data"), postgres.new_database()
+    source, url = thaw(1, tmp_path / "data"), postgres.new_database()
     result = run_platewatch("move", "--data-dir", source.data_dir, "--database", url)
     assert "Passes: 3, events: 4" in result.stdout, result.stderr
     with Store(StorageSettings(database=url)) as moved:
@@ -86,7 +87,7 @@ def test_a_store_moves_to_postgresql_and_back_whole(postgres, tmp_path):
 
 @pytest.mark.services
 def test_a_move_is_all_or_nothing_and_only_between_stores_at_rest(postgres, tmp_path):
-    source = thaw(FORMAT_VERSION, tmp_path / "data")
+    source = thaw(1, tmp_path / "data")
     target = StorageSettings(database=postgres.new_database())
 
     def interrupt(done, total):

@@ -5,7 +5,7 @@ import pytest
 
 from platewatch.app.stills.images import read_image
 from platewatch.pipeline.labels import read_labelled_images
-from tests.support.server import running_service
+from tests.support.server import receive, running_service
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def correct(server, id, text):
     return server.http.patch(f"/v1/plates/{id}", json={"text": text})
 
 
-def test_a_correction_keeps_the_original_and_makes_no_event(server):
+def test_a_correction_keeps_the_original_and_tells_only_those_who_ask(server):
     server.http.post("/v1/lists", json={"name": "residents"})
     server.http.post("/v1/lists/residents/entries", json={"plate": "AB12CDF"})
     id = server.record("AB12CDE")
@@ -27,7 +27,13 @@ def test_a_correction_keeps_the_original_and_makes_no_event(server):
     correct(server, id, "ab-12 cdf")
     page = server.get("/v1/plates", text="AB12CDF", list="residents")
     assert [(p["text"], p["original_text"]) for p in page["items"]] == [("AB12CDF", "AB12CDE")]
-    assert page["seq"] == seq
+    server.record("NEXT")
+    with (
+        server.subscribe(f"after={seq}") as usual,
+        server.subscribe(f"after={seq}&type=corrected") as asking,
+    ):
+        assert receive(usual)["plate"]["text"] == "NEXT"
+        assert [receive(asking)["plate"]["text"] for _ in range(2)] == ["XX1", "AB12CDF"]
     undone = correct(server, id, "AB12CDE").json()
     assert (undone["original_text"], undone["lists"]) == (None, [])
     assert correct(server, id, " - ").status_code == 422

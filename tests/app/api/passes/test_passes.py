@@ -53,6 +53,12 @@ def test_a_pass_has_the_public_shape(history):
         "lists": [],
         "in_view": False,
         "original_text": None,
+        "display_text": "AB12CDE",
+        "camera_id": "gate",
+        "vehicle": {"color": None, "type": None, "view": None},
+        "review": None,
+        "clip": None,
+        "misses": [],
         "plate_image": f"{path}/plate.jpg",
         "frame_image": f"{path}/frame.jpg",
     }

@@ -4,6 +4,8 @@
 """
 
 import gzip
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -51,7 +53,7 @@ def assert_whole(store):
     assert found(text="*12?D", fuzzy=True, cameras="gate", lists="residents") == ["A012CDE"]
     assert found(min_confidence=0.99) == ["京A12345"]
 
-    *events, gap, last = store.log.read(0)
+    *events, gap, last = store.log.read(0)[:5]
     assert [(e.seq, e.type) for e in events] == [(1, "seen"), (2, "left"), (3, "left")]
     assert (gap, last.seq, last.pass_.id) == (Gap(4, 2051), 2052, parked.id)
     assert store.log.bookmark("webhook") == 2
@@ -62,8 +64,9 @@ def assert_whole(store):
     assert [camera.source.reveal() for camera in store.cameras.all().values()] == [CAMERA_URL]
     assert store.cameras.views() == {"yard": {"rotation": 90}}
 
+    newest = store.log.newest_seq()
     record(store, seen("NEW"))
-    assert [event.seq for event in store.log.read(2052)] == [2053]
+    assert [event.seq for event in store.log.read(newest)] == [newest + 1]
     assert store.lists.add("residents", Entry("NEW")).id == 2
 
 
@@ -92,4 +95,6 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         with Store(StorageSettings(data_dir=folder)) as sample:
             _fill(sample)
+        with closing(sqlite3.connect(Path(folder, FILE_NAME))) as file, file:
+            file.execute("DELETE FROM notes")  # which would tie it to this file and this date
         _path(FORMAT_VERSION).write_bytes(gzip.compress(Path(folder, FILE_NAME).read_bytes()))

@@ -1,15 +1,14 @@
 """Copies a whole store: to a backup, or to another database."""
 
 import sqlite3
+from platewatch.app.storage import store  # noqa: F401 (its parts define their own tables)
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-
 from sqlalchemy import Connection, Table, delete, func, select
 from sqlalchemy.exc import DBAPIError
-
 from platewatch.app.errors import UsageError
 from platewatch.app.storage.database import connect
 from platewatch.app.storage.database.base import Database, Scope

@@ -78,7 +78,7 @@ class HealthMonitor:
         return self._disk
 
     def _storage_problems(self) -> Iterator[Problem]:
-        storage, days = self._recorder.health(), self._disk and self._disk.days_left
+        storage, days = self._recorder.health(), self._disk.days_left if self._disk else None
         if storage.error:
             yield Problem("store", f"passes are not being stored: {storage.error}")
             return

@@ -1,16 +1,18 @@
-"""Draws reads onto a picture, in any script."""
+"""Draws reads onto a picture or a video, in any script."""
 
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import groupby
+from pathlib import Path
 
 import cv2
 import numpy as np
 import PIL.Image
 from PIL import ImageDraw, ImageFont
 
+from platewatch.pipeline.errors import PlatewatchError
 from platewatch.pipeline.geometry import Image
 from platewatch.pipeline.plate import Plate
 
@@ -78,3 +80,32 @@ def _font(path: str, size_px: int) -> ImageFont.FreeTypeFont:
     font = ImageFont.truetype(path, size_px, layout_engine=ImageFont.Layout.BASIC)
     font.set_variation_by_axes([600])
     return font
+
+
+class AnnotatedVideo:
+    """An MP4 file, written frame by frame. It is MPEG-4 Part 2, as OpenCV has no H.264 encoder."""
+
+    def __init__(self, path: Path, fps: float) -> None:
+        self._path = path
+        self._fps = fps
+        self._writer: cv2.VideoWriter | None = None
+
+    def write(self, image: Image, plates: Iterable[Plate]) -> None:
+        self._writer = self._writer or self._open(image.shape[1], image.shape[0])
+        self._writer.write(annotate(image, plates))
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.release()
+
+    def _open(self, width: int, height: int) -> cv2.VideoWriter:
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.touch()  # OpenCV would not say why it can't
+        except OSError as error:
+            raise PlatewatchError(f"{error.filename}: {error.strerror}") from error
+        codec, location = cv2.VideoWriter.fourcc(*"mp4v"), str(self._path.absolute())
+        writer = cv2.VideoWriter(location, cv2.CAP_FFMPEG, codec, self._fps, (width, height))
+        if not writer.isOpened():
+            raise PlatewatchError(f"{self._path}: can't write a video of {width}x{height}")
+        return writer

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, Field, model_validator
 from platewatch.app.settings.section import AnyCase, Section, Several, UserPath
 from platewatch.models.loader import CPU_PROVIDER
 from platewatch.pipeline.engines import EngineName
-from platewatch.pipeline.formats.catalogue import select_formats
+from platewatch.pipeline.formats.catalogue import files_in, read_country, select_formats
 from platewatch.pipeline.formats.pattern import expand
 from platewatch.pipeline.recognizer import MIN_CONFIDENCE
 
@@ -24,6 +24,9 @@ class RecognitionSettings(Section):
     )
     formats: dict[str, list[str]] = Field(
         default={}, description="Your own patterns, by region code."
+    )
+    country_files: Several[UserPath] = Field(
+        default=(), description="Your own country files, or folders of them."
     )
     model_dir: UserPath | None = Field(
         default=None, description="Models that replace the shipped ones."
@@ -44,6 +47,9 @@ class RecognitionSettings(Section):
 
     @model_validator(mode="after")
     def _check_regions_and_formats(self) -> Self:
+        # With the files' patterns among them, `formats` is all that another machine needs.
+        for own in map(read_country, files_in(self.country_files)):
+            self.formats.setdefault(own.code, own.patterns)
         select_formats(self.regions, self.formats)
         for patterns in self.formats.values():
             for pattern in patterns:

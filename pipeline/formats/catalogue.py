@@ -15,6 +15,13 @@ Formats = Mapping[str, Sequence[str]]
 
 COUNTRIES = Path(__file__).with_name("countries")
 
+# The rest of ISO 3166-1. Their plates are read like any other, with no format to help.
+_WITHOUT_A_FILE = """
+    af ag ai aq as aw ax bb bd bf bi bj bl bm bq bs bt bv bz cc cd cf cg ck cv cw cx dj dm eh er et
+    fk fm fo ga gd gf gg gl gm gn gp gq gs gu gw gy hm ht im io je ki km kn kp ky la lc lr ls ly
+    mf mg mh ml mn mp mq mr ms mv mw nc ne nf nr nu pf pm pn ps pw re sb sc sd sh sj sl so sr ss
+    st sx sy sz tc td tf tg tk tl to tv um va vc vg vi vu wf ws ye yt
+""".split()  # noqa: SIM905
 _LOOKS = re.compile(r"^\[\[plates\]\]", re.MULTILINE)
 
 
@@ -53,6 +60,16 @@ def read_country(path: Path) -> Country:
     return Country(code, table.get("name", code), kinds, **extras)
 
 
+def files_in(paths: Iterable[Path]) -> list[Path]:
+    """The user's own country files: those named, and those in any folder named."""
+    files = []
+    for path in paths:
+        if not (found := sorted(path.rglob("*.toml")) if path.is_dir() else [path]):
+            raise FormatError(f"the folder {path} has no country file: their names end in .toml")
+        files += found
+    return files
+
+
 @cache
 def country_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(COUNTRIES.glob("*/*.toml"), key=lambda p: p.stem)}
@@ -86,6 +103,11 @@ def _codes_of(region: str, own: Formats) -> list[str]:
     # A country and a state may share a name.
     if codes := sorted(named, key=len)[:1] + members + [region] * (region in own):
         return codes
+    if region in _WITHOUT_A_FILE:
+        return [region]
+    nation, _, state = region.partition("-")
+    if state and nation in country_files() and not _states_of(nation):
+        return [nation]
     names = {name: c.code for c in countries for name in (c.code, c.name.lower(), *c.aliases)}
     near = difflib.get_close_matches(region, [*names, *own], cutoff=0.7)
     hints = list(dict.fromkeys(names.get(name, name) for name in near)) or ["de", "ru", "us-ny"]
@@ -98,8 +120,12 @@ def _codes_of(region: str, own: Formats) -> list[str]:
 def _patterns_seen_in(code: str) -> list[str]:
     """A country sees all of its states' plates, and a state the commonest of its country's."""
     nation, _, state = code.partition("-")
-    others = [nation] if state else [c for c in country_files() if c.startswith(f"{code}-")]
-    return _distinct(country(each).patterns for each in (code, *others))
+    codes = [code, *([nation] if state else _states_of(nation))]
+    return _distinct(country(each).patterns for each in codes if each in country_files())
+
+
+def _states_of(nation: str) -> list[str]:
+    return [code for code in country_files() if code.startswith(f"{nation}-")]
 
 
 def _distinct(lists: Iterable[Sequence[str]]) -> list[str]:

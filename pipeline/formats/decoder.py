@@ -11,7 +11,7 @@ import numpy as np
 from platewatch.pipeline.alphabet import TWINS, as_typed, fold_twins
 from platewatch.pipeline.engine import Reading
 from platewatch.pipeline.formats.catalogue import Formats
-from platewatch.pipeline.formats.prior import TWIN_OF, Fit, Prior, ShapeIndex, Shapes
+from platewatch.pipeline.formats.prior import Fit, Prior, ShapeIndex, Shapes
 from platewatch.pipeline.plate import Candidate
 
 MAX_CANDIDATES = 5
@@ -26,6 +26,7 @@ LEAST_SHARE_OF_TWIN = 0.1
 plate's own format, and then it must not respell what was clearly seen."""
 SURE_GAP = 0.9
 
+_TWIN_OF = TWINS | {digit: letter for letter, digit in TWINS.items()}
 _Choice = tuple[str, float, bool]
 """A symbol, its chance, and whether a format may prefer it to its twin."""
 _Path = tuple[float, str, float, Shapes, bool]
@@ -119,7 +120,7 @@ def _choices_by_place(reading: Reading) -> list[list[_Choice]]:
 def _choices(chances: dict[str, float]) -> list[_Choice]:
     likeliest = sorted(chances.items(), key=itemgetter(1), reverse=True)[:MOST_CHOICES]
     return [
-        (symbol, own, own >= LEAST_SHARE_OF_TWIN * (own + chances.get(TWIN_OF.get(symbol, ""), 0)))
+        (symbol, own, own >= LEAST_SHARE_OF_TWIN * (own + chances.get(_TWIN_OF.get(symbol, ""), 0)))
         for symbol, own in likeliest
     ]
 

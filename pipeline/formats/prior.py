@@ -4,14 +4,13 @@ A set of shapes is an integer with a bit for each. Narrowing it by one character
 text is matched against a thousand formats as quickly as against one.
 """
 
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from platewatch.pipeline.alphabet import DIGITS, LETTERS, SYMBOLS, TWINS, as_printed, as_typed
+from platewatch.pipeline.alphabet import DIGITS, LETTERS, SYMBOLS
 from platewatch.pipeline.formats.catalogue import Formats, select_formats
 from platewatch.pipeline.formats.pattern import GAP, Shape, expand, without_gaps
 
@@ -22,8 +21,6 @@ MAX_PULL_WITHOUT_REGION = 8
 """These bound the formats' pull, so that they never overrule a clear character."""
 LOWEST_RANK = 6
 """A region's patterns after this many are taken to be equally rare."""
-AGREEMENT_ON_A_GAP = 0.75
-TWIN_OF = TWINS | {digit: letter for letter, digit in TWINS.items()}
 
 Shapes = int
 
@@ -35,6 +32,7 @@ class Fit:
     pull: float
     region: str | None
     gaps: tuple[bool, ...]
+    """After each character but the last. Empty if those formats differ in their gaps."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +62,6 @@ class ShapeIndex:
         self.allowing = lru_cache(maxsize=None)(self._allowing)
         self.fit = lru_cache(maxsize=4096)(self._fit)
 
-    def fitting(self, symbols: str) -> Shapes:
-        shapes = self.every_shape
-        for place, symbol in enumerate(symbols):
-            shapes &= self.allowing(place, symbol)
-        return shapes
-
     def _allowing(self, place: int, symbol: str) -> Shapes:
         """A letter that a model was taught may stand wherever any letter may."""
         is_taught = symbol not in SYMBOLS
@@ -77,26 +69,20 @@ class ShapeIndex:
         return sum(s for chars, s in classes if symbol in chars or (is_taught and LETTERS in chars))
 
     def _fit(self, shapes: Shapes) -> Fit:
-        odds, rest = {}, shapes
+        odds: dict[str, float] = defaultdict(float)
+        best_rank, rest = LOWEST_RANK, shapes
         while rest:
-            bit = rest & -rest
-            rest ^= bit
-            entry = self._entries[bit.bit_length() - 1]
-            odds[bit] = entry, ODDS_OF_FITTING * entry.share * _selectivity(entry.shape)
-        total = sum(weight for _, weight in odds.values())
-        regions: dict[str, float] = defaultdict(float)
-        for entry, weight in odds.values():
-            regions[entry.region] += weight
-        best_rank = min((entry.rank for entry, _ in odds.values()), default=1)
-        gaps = (
-            sum(weight for bit, (_, weight) in odds.items() if bit & gapped)
-            > AGREEMENT_ON_A_GAP * total
-            for gapped in self.with_gap_after[:-1]
-        )
+            number = rest.bit_length() - 1
+            entry, rest = self._entries[number], rest ^ (1 << number)
+            odds[entry.region] += ODDS_OF_FITTING * entry.share * _selectivity(entry.shape)
+            best_rank = min(best_rank, entry.rank)
+        total = sum(odds.values())
+        gapped = [shapes & with_gap for with_gap in self.with_gap_after[:-1]]
+        agree = all(some in (0, shapes) for some in gapped)
         return Fit(
             pull=1 + min(total, self._max_pull / math.sqrt(best_rank)),
-            region=next((code for code, own in regions.items() if own > (total + 1) / 2), None),
-            gaps=tuple(gaps),
+            region=next((code for code, own in odds.items() if own > (total + 1) / 2), None),
+            gaps=tuple(map(bool, gapped)) if agree else (),
         )
 
 
@@ -114,15 +100,6 @@ class Prior:
                 for length, shape in shapes:
                     self._entries[length].append(_Entry(shape, region, share, rank))
         self.of_length = lru_cache(maxsize=None)(self._index)
-
-    def legal_spellings(self, text: str) -> set[str]:
-        """The ways to write a text's O or 0 and I or 1 that fit a format. Empty if none does."""
-        symbols = as_printed(text)
-        index = self.of_length(len(symbols))
-        if not index.every_shape:
-            return set()
-        ways = itertools.product(*({symbol, TWIN_OF.get(symbol, symbol)} for symbol in symbols))
-        return {as_typed(way) for way in map("".join, ways) if index.fitting(way)}
 
     def _index(self, length: int) -> ShapeIndex:
         return ShapeIndex(length, self._entries.get(length, ()), self.max_pull)

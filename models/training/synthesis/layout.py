@@ -9,12 +9,20 @@ from platewatch.models.training.synthesis import colours
 from platewatch.models.training.synthesis.blank import Blank, random_grid
 from platewatch.models.training.synthesis.designs import Design, Field, Range
 from platewatch.models.training.synthesis.numbers import filled_in
-from platewatch.models.training.synthesis.ornaments import bolts, column, draw_print, emblem
+from platewatch.models.training.synthesis.ornaments import (
+    bolts,
+    column,
+    draw_print,
+    emblem,
+    round_corners,
+)
 from platewatch.models.training.synthesis.typefaces import ODD_FONT_CHANCE, Typeface
 from platewatch.models.training.synthesis.typesetting import SEPARATOR, RowStyle, press_row
+from platewatch.pipeline.alphabet import DIGITS
 from platewatch.pipeline.geometry import Box
 
 ODD_COLOUR_CHANCE = 0.08
+MIXED_FONT_CHANCE = 0.12
 MOST_STACKED = 3
 
 
@@ -52,7 +60,7 @@ class Layout:
         if not self.worn:
             blank.ink_pressed(blank.ink, wear=None, relief=0, boldness=0)
             return
-        if self._happens(0.5 if is_handmade or design.script != "latin" else 0.1):
+        if self._happens(0.5 if is_handmade else 0.15):
             blank.wobble(self._within((0.8, 3.2 if is_handmade else 2.2)))
         _finish_worn(blank)
 
@@ -72,11 +80,17 @@ class Layout:
         if not self.worn:
             return RowStyle(typeface or case.pick(rng, design.fonts[0]), script_faces=script_faces)
         odd_font = case.odd_font(rng, 0.8 if is_handmade else ODD_FONT_CHANCE)
-        weight = rng.choice([0, 0, 0, 1, 2, 3] if is_latin else [0, 0, 1, 2, 3])
+        weight = rng.choice([0, 0, 0, 0, 1, 2, 3] if is_latin else [0, 0, 1, 2, 3])
+        if is_latin and not typeface and self._happens(MIXED_FONT_CHANCE):
+            glyphs = case.pick(rng, *design.fonts, "any").glyphs
+            script_faces = (Typeface("digits", {digit: glyphs[digit] for digit in DIGITS}),)
+        is_distorted = self._happens(0.2 if is_latin and not is_handmade else 0.6)
         return RowStyle(
             typeface or odd_font or case.pick(rng, *design.fonts),
             script_faces=script_faces,
-            weight_px=(weight, rng.randint(0, weight)),
+            # Squeezing a font thins its upright strokes, which a plate's own typeface makes up.
+            weight_px=(weight + rng.choice([0, 1, 2]) * (not is_latin), rng.randint(0, weight)),
+            distortion=self._within((0.03, 0.12)) * is_distorted,
             slant=self._within((0.08, 0.28)) if is_handmade and self._happens(0.35) else 0,
         )
 
@@ -170,6 +184,8 @@ def _finish_worn(blank: Blank) -> None:
     blank.ink_pressed(blank.ink, wear, relief, boldness=rng.choice([0, rng.uniform(-0.55, 0.6)]))
     if rng.random() < 0.6:
         bolts(blank)
+    if rng.random() < 0.5:
+        round_corners(blank)
     if rng.random() < 0.3:
         grime = random_grid(rng, rng.randint(2, 25), rng.randint(3, 60), 1) * (0.4, 0.5, 0.6)
         blank.paint(blank.whole, grime.astype(np.uint8), rng.uniform(0.1, 0.45))

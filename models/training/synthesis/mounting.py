@@ -23,7 +23,7 @@ def mount(scene: Image, plate: Image, corners: Corners, case: TypeCase, rng: Ran
         paste(scene, paintwork(rng), part_of(corners, -side, -above, 1 + side, 1 + below))
     if rng.random() < LETTERING_CHANCE:
         for _ in range(rng.randint(1, 3)):
-            _lettering_beside(scene, corners, case, rng)
+            lettering_beside(scene, corners, case, rng)
     if rng.random() < 0.5:
         side = rng.uniform(0.005, 0.035)
         rim = side * width / height
@@ -55,7 +55,7 @@ def paintwork(rng: Random) -> Image:
     return cv2.resize(bands[:, None], (48, 48))
 
 
-def _lettering_beside(scene: Image, corners: Corners, case: TypeCase, rng: Random) -> None:
+def lettering_beside(scene: Image, corners: Corners, case: TypeCase, rng: Random) -> None:
     """A maker's name, a model's badge or speed roundels, just above, below or beside the plate."""
     width, height = side_lengths(corners)
     tall = rng.uniform(0.08, 0.26) * width / height

@@ -215,6 +215,15 @@ def bolts(blank: Blank) -> None:
             blank.disc(Box(x - size / 2, blank.height * height - size / 2, size, size), colour)
 
 
+def round_corners(blank: Blank) -> None:
+    reach = blank.rng.uniform(6, 16)
+    behind = blank.rng.choice([colours.BLACK, colours.BLACK, colours.any_colour(blank.rng)])
+    for x, across in ((0, reach), (blank.width, -reach)):
+        for y, down in ((0, reach), (blank.height, -reach)):
+            bend = (x + across * 0.3, y + down * 0.3)
+            blank.polygon([(x, y), (x + across, y), bend, (x, y + down)], behind)
+
+
 def _text(template: str, design: Design, rng: Random) -> str:
     if "{" not in template:
         return filled_in(template, rng)

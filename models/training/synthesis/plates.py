@@ -18,7 +18,7 @@ from platewatch.models.training.synthesis.typefaces import TypeCase, Typeface
 from platewatch.models.training.synthesis.typesetting import SEPARATOR
 from platewatch.pipeline.alphabet import as_typed
 from platewatch.pipeline.errors import PlatewatchError
-from platewatch.pipeline.formats.catalogue import country_files
+from platewatch.pipeline.formats.catalogue import country_files, files_in
 from platewatch.pipeline.geometry import Box, Image
 
 __all__ = ["FOREIGN", "WORLD", "DrawnPlate", "PlateArtist"]
@@ -32,7 +32,10 @@ _SHARES = {
     "th": 5, "jp": 5, "eg": 4, "ir": 3, "sa": 2.5, "tn": 2, "ma": 1,
 }  # fmt: skip
 """Of the training mix: more for scripts with many characters, and for layouts like no other."""
-_SHARE_OF_OTHER_COUNTRY, _SHARE_OF_OTHER_STATE = 0.15, 0.05
+_SHARES |= dict.fromkeys(
+    ("ar", "au", "cl", "co", "dz", "fr", "it", "ke", "kz", "lk", "mx", "my", "ng", "pe", "ph", "pk", "pl", "tr", "tw", "ua", "za"), 0.4
+)  # fmt: skip
+_SHARE_OF_OTHER_COUNTRY, _SHARE_OF_OTHER_STATE = 0.1, 0.05
 _FREE_NUMBER_CHANCE = {"us": 0.4}
 _USUAL_FREE_NUMBER_CHANCE = 0.1
 _OFF_FORMAT_CHANCE = 0.06
@@ -43,16 +46,19 @@ class DrawnPlate:
     """A plate's picture and its number. In a script that is not read, the number is empty."""
 
     image: Image
-    symbols: str
-    """In printed order."""
+    printed: str
+    """Its characters in printed order, even in a script that is not read."""
     character_boxes: tuple[Box, ...]
-    """One for each printed character, even in a script that is not read."""
     gaps: tuple[bool, ...]
     """Whether a gap, a mark or the end of a row follows each character but the last."""
     upper_length: int
     """How many characters are in the upper of two rows."""
     region: str
     script: str
+
+    @property
+    def symbols(self) -> str:
+        return self.printed if self.is_legible else ""
 
     @property
     def text(self) -> str:
@@ -79,7 +85,7 @@ class PlateArtist:
         self, case: TypeCase | None = None, width_px: int = 256, own_files: Sequence[Path] = ()
     ) -> None:
         self.case, self.width_px = case or TypeCase(), width_px
-        self._files = country_files() | {path.stem.lower(): path for path in own_files}
+        self._files = country_files() | {path.stem.lower(): path for path in files_in(own_files)}
 
     def draw(
         self,
@@ -111,9 +117,9 @@ class PlateArtist:
         layout = Layout(blank, design, worn)
         layout.draw(number, typeface)
         script = FOREIGN if region.startswith(FOREIGN) else _script_read(design, number)
-        symbols = "" if script == FOREIGN else SEPARATOR.sub("", number)
+        printed = SEPARATOR.sub("", number)
         boxes, gaps = tuple(blank.character_boxes), tuple(blank.gaps_before[1:])
-        return DrawnPlate(blank.image, symbols, boxes, gaps, layout.upper_length, region, script)
+        return DrawnPlate(blank.image, printed, boxes, gaps, layout.upper_length, region, script)
 
     @cached_property
     def _mix(self) -> dict[str, float]:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from random import Random
 
 import cv2
 import numpy as np
 
-from platewatch.models.training.synthesis.blank import Blank
+from platewatch.models.training.synthesis.blank import Blank, random_grid
 from platewatch.models.training.synthesis.ornaments import MARK_WIDTHS, mark_gap
 from platewatch.models.training.synthesis.typefaces import Typeface
 from platewatch.pipeline.formats.pattern import JOIN, SEPARATORS
@@ -44,6 +45,8 @@ class RowStyle:
     weight_px: tuple[int, int] = (0, 0)
     """How much thicker a glyph's upright and level strokes are made."""
     slant: float = 0
+    distortion: float = 0
+    """How far each corner of a glyph may move, as a share of its size."""
     read: bool = True
 
 
@@ -139,6 +142,8 @@ def _press(blank: Blank, place: Box, glyph: _Glyph, style: RowStyle) -> None:
     if across or down:
         padded = cv2.copyMakeBorder(mask, 0, down, 0, across, cv2.BORDER_CONSTANT)
         mask = cv2.dilate(padded, np.ones((down + 1, across + 1), np.uint8), anchor=(across, down))
+    if style.distortion:
+        mask = _distorted(mask, style.distortion, blank.rng)
     if style.slant:
         height, width = mask.shape
         lean = style.slant * place.height
@@ -155,3 +160,16 @@ def _press(blank: Blank, place: Box, glyph: _Glyph, style: RowStyle) -> None:
         dot = place.height * 0.12
         for share in (0.1, 0.65):
             blank.press_bar(Box(place.x + place.width * share, place.y - dot * 1.3, dot, dot))
+
+
+def _distorted(mask: Image, by: float, rng: Random) -> Image:
+    """Another foundry's cut of a glyph: its waist, its stems and its corners all move a little."""
+    height, width = mask.shape
+    grid = np.array([(x, y) for y in (0, 0.5, 1) for x in (0, 0.5, 1)], np.float32).reshape(3, 3, 2)
+    shifts = (random_grid(rng, 3, 3, 2).astype(np.float32) - 128) * (by / 128)
+    # Edges move only outward, so that no stroke is lost.
+    shifts = np.where(grid == 0.5, shifts, np.abs(shifts) * (grid - 0.5))
+    places = (grid + shifts) * np.array([width - 1, height - 1], np.float32)
+    stretched = cv2.resize(places, (width * 3 // 2, height * 3 // 2))
+    inner = stretched[height // 4 : height // 4 + height, width // 4 : width // 4 + width]
+    return cv2.remap(mask, np.ascontiguousarray(inner), None, cv2.INTER_LINEAR)

@@ -18,7 +18,7 @@ NAVY: Colour = (90, 35, 20)
 _PAINTS: dict[str, Colour] = {
     "white": WHITE, "grey": GREY, "black": BLACK, "yellow": YELLOW, "red": RED, "green": GREEN,
     "mint": MINT, "blue": BLUE, "navy": NAVY, "sky": (235, 175, 80), "orange": (30, 135, 240),
-    "gold": (40, 170, 240), "cream": (175, 232, 242),
+    "azure": (225, 125, 15), "gold": (40, 170, 240), "cream": (175, 232, 242),
 }  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from platewatch.pipeline.alphabet import DIGITS, LETTERS, as_printed, as_typed, 
 from platewatch.pipeline.formats.catalogue import country, country_files
 from platewatch.pipeline.formats.pattern import GAP, JOIN, Part, parse, separated
 
-REPEAT_CHANCE = 0.1
+REPEAT_CHANCE = 0.13
 """That a group is one character over and over. People pay for those, and readers lose count."""
 
 # A digit for the size of each group of characters.

@@ -21,7 +21,7 @@ from platewatch.models.training.synthesis.glyphs.strokes import (
 __all__ = ["TypeCase", "Typeface", "load_typefaces"]
 
 ODD_FONT_CHANCE = 0.2
-PLATE_GLYPH_CHANCE = {"chinese": 0.9, "korean": 0.6, "persian": 0.7, "arabic": 0.65}
+PLATE_GLYPH_CHANCE = {"chinese": 0.9, "korean": 0.6, "persian": 0.7, "arabic": 0.95}
 """How often a script's real plate glyphs stand in front of a font's, where there are some."""
 
 _SCRIPT_OF_WORD = {word: script for script, words in WORDS.items() for word in words}
@@ -46,8 +46,8 @@ class TypeCase:
             for family in FAMILIES
         }
         self._strokes["arabic plate"] = [
-            Typeface("arabic plate", arabic_digit_glyphs(rng), {"٥": (0.22, 0.9)})
-            for _ in range(strokes_per_family)
+            Typeface("arabic plate", arabic_digit_glyphs(rng, digits), {"٥": (0.22, 0.9)})
+            for digits in ("١٢٣٤٥٦٧٨٩", "٢", "٢") * strokes_per_family  # fonts have the rest
         ]
 
     def has(self, family: str) -> bool:

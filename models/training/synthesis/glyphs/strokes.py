@@ -71,7 +71,7 @@ def stroke_glyphs(family_name: str, rng: Random) -> dict[str, Image]:
     return glyphs
 
 
-def arabic_digit_glyphs(rng: Random) -> dict[str, Image]:
+def arabic_digit_glyphs(rng: Random, digits: str) -> dict[str, Image]:
     pen = Pen(
         width=rng.uniform(0.42, 0.58),
         thickness=rng.uniform(0.09, 0.16),
@@ -80,7 +80,7 @@ def arabic_digit_glyphs(rng: Random) -> dict[str, Image]:
         waist=rng.uniform(0.46, 0.54),
         square_ends=False,
     )
-    return {digit: _draw(rng.choice(forms), pen) for digit, forms in ARABIC_DIGITS.items()}
+    return {digit: _draw(rng.choice(ARABIC_DIGITS[digit]), pen) for digit in digits}
 
 
 def _draw(skeleton: str, pen: Pen) -> Image:

@@ -14,6 +14,8 @@ class Candidate:
     region: str | None = None
     spaced: str | None = None
     """The text with a space at each printed gap, if the engine sees gaps."""
+    twins: tuple[str, ...] = ()
+    """The other spellings, by O or 0 and I or 1, that the picture and the formats leave open."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

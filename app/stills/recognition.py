@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import cv2
@@ -42,12 +43,12 @@ def with_regions(recognizer: Recognizer, regions: Sequence[str], own: Formats) -
 
 
 def with_known_regions(recognizer: Recognizer, codes: Iterable[str], own: Formats) -> Recognizer:
-    """For hints from outside: `us-ca` counts as `us`, and an unknown code changes nothing."""
-    countries = sorted({code.partition("-")[0].strip() for code in codes})
-    try:
-        return with_regions(recognizer, countries, own)
-    except FormatError:
-        return recognizer
+    """For hints from outside: an unknown state counts as its country, and other codes as none."""
+    given = sorted({code.strip() for code in codes})
+    for regions in (given, sorted({code.partition("-")[0] for code in given})):
+        with suppress(FormatError):
+            return with_regions(recognizer, regions, own)
+    return recognizer
 
 
 def _hold_libraries_to_one_thread() -> None:

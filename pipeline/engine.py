@@ -1,6 +1,8 @@
 """The two seams that make an engine, and what passes through them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from platewatch.pipeline.alphabet import ALPHABET
@@ -61,3 +63,9 @@ class Engine:
     reader: Reader
     rereads: bool = False
     """Whether a doubtful plate in a still is worth reading again through other outlines."""
+    refine: Callable[[Image, Detection], Detection] | None = None
+    """Gives the exact corners of a plate whose rough place is known, if the engine can."""
+    own_models: tuple[Path, ...] = ()
+    """The user's model files that replace shipped ones."""
+    provider: str | None = None
+    """The ONNX Runtime provider that runs its networks, if it has any."""

@@ -1,9 +1,10 @@
 """Loads an engine by name."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 
-from platewatch.models.loader import CPU_PROVIDER, ModelError
+from platewatch.models.loader import CPU_PROVIDER, ModelError, own_models
 from platewatch.pipeline.engine import Engine
 from platewatch.pipeline.errors import PlatewatchError
 
@@ -21,12 +22,13 @@ def load_engine(
     """Files in `model_dir`, as `platewatch train` writes them, replace the shipped ones."""
     # Each engine's libraries are imported only when it is chosen.
     try:
+        own = own_models(name, model_dir) if model_dir else ()
         if name == EngineName.CLASSIC:
             from platewatch.pipeline.classic.engine import load_classic_engine
 
-            return load_classic_engine(model_dir)
+            return replace(load_classic_engine(model_dir), own_models=own)
         from platewatch.pipeline.neural.engine import load_neural_engine
 
-        return load_neural_engine(model_dir, provider)
+        return replace(load_neural_engine(model_dir, provider), own_models=own, provider=provider)
     except ModelError as error:
         raise PlatewatchError(str(error)) from error

@@ -1,12 +1,13 @@
 """From a picture to its plates, whichever engine runs."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from platewatch.pipeline.engine import Engine, Reading
 from platewatch.pipeline.formats.decoder import Decoder
 from platewatch.pipeline.geometry import Box, Corners, Image, part_of
 from platewatch.pipeline.plate import Plate
+from platewatch.pipeline.vehicle import VehicleClassifier
 
 MIN_CONFIDENCE = 0.3
 SURE_CONFIDENCE = 0.97
@@ -26,6 +27,7 @@ class Recognizer:
     engine: Engine
     decoder: Decoder
     min_confidence: float = MIN_CONFIDENCE
+    vehicles: VehicleClassifier = field(default_factory=VehicleClassifier)
 
     def recognize(self, image: Image) -> list[Plate]:
         """Every plate in a scene, most confident first."""
@@ -47,6 +49,10 @@ class Recognizer:
             if detection.box.area > LEAST_SHARE_OF_CROP * whole.area
         ]
         return self._surest(self._read_each(image, [*outlines, whole.corners]))[:1]
+
+    def with_vehicle(self, image: Image, plate: Plate) -> Plate:
+        """The same plate, with what the picture shows of its vehicle."""
+        return replace(plate, vehicle=self.vehicles.classify(image, plate.corners).vehicle)
 
     def decode(self, corners: Corners, readings: Sequence[Reading]) -> Plate | None:
         """The plate that some readings make, however doubtful."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from platewatch.pipeline.formats.pattern import FormatError
 
@@ -52,7 +53,7 @@ def read_country(path: Path) -> Country:
         formats = table.get("formats") or tomllib.loads(text).get("formats")
     except (OSError, ValueError) as error:
         raise FormatError(f"cannot read the country file {path}: {error}") from error
-    kinds = formats if isinstance(formats, dict) else {"car": formats}
+    kinds: dict[str, Any] = formats if isinstance(formats, dict) else {"car": formats}
     if not all(_is_list_of_text(patterns) for patterns in kinds.values()):
         raise FormatError(f'{path} must list its patterns, like formats.car = ["@@ ####"]')
     code = path.stem.lower()

@@ -24,6 +24,8 @@ ODDS_OF_LETTER_TWIN = 1 / 3
 LEAST_SHARE_OF_TWIN = 0.1
 """A format spells a twin only in a way that the picture leaves this open. It may be missing the
 plate's own format, and then it must not respell what was clearly seen."""
+LEAST_SHARE_OF_SPELLING = 0.05
+"""For it to count as left open."""
 SURE_GAP = 0.9
 
 _TWIN_OF = TWINS | {digit: letter for letter, digit in TWINS.items()}
@@ -48,7 +50,12 @@ class _Evidence:
         reading, fit = self.sources[symbols]
         gaps = fit.gaps if reading.gaps is None else (reading.gaps > 0.5).tolist()
         spaced = as_typed(_with_gaps(symbols, gaps)) if any(gaps) else None
-        return Candidate(as_typed(symbols), min(1.0, self.total * scale), fit.region, spaced)
+        least = LEAST_SHARE_OF_SPELLING * sum(self.spellings.values())
+        twins = (
+            as_typed(s) for s, weight in self.spellings.items() if s != symbols and weight > least
+        )
+        confidence = min(1.0, self.total * scale)
+        return Candidate(as_typed(symbols), confidence, fit.region, spaced, tuple(twins))
 
 
 class Decoder:
@@ -72,24 +79,23 @@ class Decoder:
         """Add a reading's likeliest texts to `evidence`, and return the weight of all its texts."""
         index = self._prior.of_length(len(reading.characters))
         spaced_alike = _shapes_spaced_like(reading, index)
-        paths, total = self._likeliest_paths(_choices_by_place(reading), index)
-        for _, symbols, chance, shapes, may_spell in paths:
+        weight = kept = 0.0
+        for _, symbols, chance, shapes, may_spell in self._likeliest_paths(reading, index):
             fit, text = index.fit(shapes), evidence[fold_twins(symbols)]
-            total += chance * fit.pull
+            weight, kept = weight + chance * fit.pull, kept + chance
             text.total += reading.likelihood * chance * fit.pull
             by_format = index.fit(shapes & spaced_alike).pull - 1 if may_spell else 0
             by_default = ODDS_OF_LETTER_TWIN ** sum(map(symbols.count, TWINS))
             text.spellings[symbols] += reading.likelihood * chance * (by_format + by_default)
             text.sources.setdefault(symbols, (reading, fit))
-        return reading.likelihood * total
+        # The texts that were left out are taken to fit the formats as well as those that were kept.
+        return reading.likelihood * weight / kept if kept else 0
 
-    def _likeliest_paths(
-        self, places: list[list[_Choice]], index: ShapeIndex
-    ) -> tuple[list[_Path], float]:
-        """A beam search, and about what the texts that it left out weigh."""
+    def _likeliest_paths(self, reading: Reading, index: ShapeIndex) -> list[_Path]:
+        """A beam search, in which a text that may yet fit a format counts as if it did."""
         paths: list[_Path] = [(1, "", 1, index.every_shape, True)]
-        pull, left_out, covered = self._prior.max_pull, 0.0, 1.0
-        for place, choices in enumerate(places):
+        pull = self._prior.max_pull
+        for place, choices in enumerate(_choices_by_place(reading)):
             longer: list[_Path] = []
             for symbol, share, is_open in choices:
                 allowing = index.allowing(place, symbol)
@@ -97,15 +103,10 @@ class Decoder:
                     chance, fitting = so_far * share, shapes & allowing
                     most = chance * pull if fitting else chance
                     longer.append((most, symbols + symbol, chance, fitting, may_spell and is_open))
-            covered *= sum(share for _, share, _ in choices)
             if len(longer) > BEAM_WIDTH:
                 longer.sort(key=itemgetter(0), reverse=True)
-                left_out += sum(path[2] for path in longer[BEAM_WIDTH:])
             paths = longer[:BEAM_WIDTH]
-        # What was left out is taken to fit the formats as well as what was kept.
-        kept = sum(path[2] for path in paths)
-        weight = sum(path[2] * index.fit(path[3]).pull for path in paths)
-        return paths, weight / kept * (left_out + max(0, 1 - covered)) if kept else 0
+        return paths
 
 
 def _choices_by_place(reading: Reading) -> list[list[_Choice]]:

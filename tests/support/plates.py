@@ -50,12 +50,16 @@ def scene_with(picture, width_px=150, size=(720, 576), at=(0.5, 0.6), degrees=0)
     return scene, corners
 
 
-def reading(*places, likelihood=1.0, alphabet=ALPHABET):
-    """Each place is a run of clear characters, or one character's chances."""
+def reading(*places, likelihood=1.0, alphabet=ALPHABET, gaps_after=None):
+    """Each place is a run of clear characters, or one character's chances.
+
+    `gaps_after` counts the characters before each gap, for a reader that sees gaps.
+    """
     split = [
         chances
         for place in places
         for chances in ([{c: 1} for c in place] if isinstance(place, str) else [place])
     ]
     rows = np.array([[chances.get(c, 1e-7) for c in alphabet] for chances in split])
-    return Reading(rows / rows.sum(axis=1, keepdims=True), likelihood, alphabet)
+    gaps = None if gaps_after is None else np.isin(range(1, len(rows)), gaps_after).astype(float)
+    return Reading(rows / rows.sum(axis=1, keepdims=True), likelihood, alphabet, gaps)

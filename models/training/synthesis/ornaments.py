@@ -8,8 +8,8 @@ import numpy as np
 from platewatch.models.training.synthesis import colours
 from platewatch.models.training.synthesis.blank import Blank, random_grid
 from platewatch.models.training.synthesis.colours import Colour
-from platewatch.models.training.synthesis.designs import Design, Print
 from platewatch.models.training.synthesis.glyphs.fonts import WORDS
+from platewatch.models.training.synthesis.layouts.designs import Design, Print
 from platewatch.models.training.synthesis.numbers import filled_in, made_up_phrase, made_up_word
 from platewatch.pipeline.geometry import Box, Image
 
@@ -71,7 +71,7 @@ def mark_gap(blank: Blank, gap: Box, mark: str) -> None:
     elif mark != "none":
         height = gap.height * rng.uniform(*((0.25, 0.9) if mark == "emblem" else (0.45, 0.8)))
         draw = {"emblem": emblem, "shield": shield, "logo": logo, "sticker": sticker}[mark]
-        draw(blank, Box(gap.x, middle_y - height / 2, gap.width, height))  # type: ignore[operator]
+        draw(blank, Box(gap.x, middle_y - height / 2, gap.width, height))
 
 
 def gradient(*stops: Colour) -> Image:

@@ -10,15 +10,16 @@ from random import Random
 
 from platewatch.models.training.synthesis import numbers
 from platewatch.models.training.synthesis.blank import Blank
-from platewatch.models.training.synthesis.designs import Design, designs_of, shared_design
 from platewatch.models.training.synthesis.glyphs.fonts import FOREIGN, SCRIPTS
-from platewatch.models.training.synthesis.inventions import invented_design
-from platewatch.models.training.synthesis.layout import Layout
+from platewatch.models.training.synthesis.layouts.designs import Design, designs_of, shared_design
+from platewatch.models.training.synthesis.layouts.engine import Layout
+from platewatch.models.training.synthesis.layouts.inventions import invented_design
 from platewatch.models.training.synthesis.typefaces import TypeCase, Typeface
 from platewatch.models.training.synthesis.typesetting import SEPARATOR
 from platewatch.pipeline.alphabet import as_typed
 from platewatch.pipeline.errors import PlatewatchError
 from platewatch.pipeline.formats.catalogue import country_files, files_in
+from platewatch.pipeline.formats.pattern import FormatError
 from platewatch.pipeline.geometry import Box, Image
 
 __all__ = ["FOREIGN", "WORLD", "DrawnPlate", "PlateArtist"]
@@ -30,11 +31,11 @@ _SHARES = {
     WORLD: 13, FOREIGN: 3, "us": 6, "us-ny": 2, "us-nj": 0.4, "in": 5, "id": 3.5, "vn": 4,
     "uz": 2, "ru": 3.5, "br": 3.5, "de": 1.2, "gb": 1.2, "ae": 1, "ch": 0.7, "cn": 4, "kr": 4.5,
     "th": 5, "jp": 5, "eg": 4, "ir": 3, "sa": 2.5, "tn": 2, "ma": 1,
+    "ar": 0.4, "au": 0.4, "cl": 0.4, "co": 0.4, "dz": 0.4, "fr": 0.4, "it": 0.4, "ke": 0.4,
+    "kz": 0.4, "lk": 0.4, "mx": 0.4, "my": 0.4, "ng": 0.4, "pe": 0.4, "ph": 0.4, "pk": 0.4,
+    "pl": 0.4, "tr": 0.4, "tw": 0.4, "ua": 0.4, "za": 0.4,
 }  # fmt: skip
 """Of the training mix: more for scripts with many characters, and for layouts like no other."""
-_SHARES |= dict.fromkeys(
-    ("ar", "au", "cl", "co", "dz", "fr", "it", "ke", "kz", "lk", "mx", "my", "ng", "pe", "ph", "pk", "pl", "tr", "tw", "ua", "za"), 0.4
-)  # fmt: skip
 _SHARE_OF_OTHER_COUNTRY, _SHARE_OF_OTHER_STATE = 0.1, 0.05
 _FREE_NUMBER_CHANCE = {"us": 0.4}
 _USUAL_FREE_NUMBER_CHANCE = 0.1
@@ -115,7 +116,11 @@ class PlateArtist:
             )
         blank = Blank(rng, self.case, (design.size[0], design.size[1]), self.width_px)
         layout = Layout(blank, design, worn)
-        layout.draw(number, typeface)
+        try:
+            layout.draw(number, typeface)
+        except KeyError as error:
+            source = self._files.get(region, region)
+            raise FormatError(f"{source} asks for {error}, which cannot be drawn") from error
         script = FOREIGN if region.startswith(FOREIGN) else _script_read(design, number)
         printed = SEPARATOR.sub("", number)
         boxes, gaps = tuple(blank.character_boxes), tuple(blank.gaps_before[1:])

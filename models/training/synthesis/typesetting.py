@@ -154,11 +154,11 @@ def _press(blank: Blank, place: Box, glyph: _Glyph, style: RowStyle) -> None:
             place.grown(lean / 2, 0),
         )
     blank.press(place, mask)
-    # Ä, Ö and Ü are read as A, O and U.
-    has_umlauts = style.typeface.family in {"german", "din"} and not style.script_faces
-    if has_umlauts and glyph.character in "AOU" and blank.rng.random() < 0.05:
+    # Ä, Ö, Ü, Č, Š and Ž are read without their marks.
+    has_accents = style.typeface.family in {"german", "din"} and not style.script_faces
+    if has_accents and glyph.character in "AOUCSZ" and blank.rng.random() < 0.04:
         dot = place.height * 0.12
-        for share in (0.1, 0.65):
+        for share in (0.1, 0.65) if glyph.character in "AOU" else (0.3, 0.5):
             blank.press_bar(Box(place.x + place.width * share, place.y - dot * 1.3, dot, dot))
 
 

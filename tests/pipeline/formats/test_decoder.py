@@ -89,3 +89,68 @@ def test_candidates_are_ranked_and_their_confidences_sum_to_at_most_the_likeliho
     assert confidences == sorted(confidences, reverse=True)
     assert sum(confidences) <= 0.9001
     assert sum(confidences) > 0
+
+
+@pytest.mark.parametrize(
+    ("region", "before", "seen", "twin", "after"),
+    [
+        ("us", "3NV", "0", "O", "017"),
+        ("pl", "WR", "1", "I", "R646"),
+        ("eu", "", "1", "I", "ABC123"),
+        ("ca-bc", "AB", "1", "I", "23C"),
+        ("de", "MA", "I", "1", "234"),
+    ],
+)
+def test_a_legal_plate_is_not_respelled_to_fit_another_format(region, before, seen, twin, after):
+    (only,) = Decoder([region]).decode([reading(before, {seen: 0.85, twin: 0.15}, after)])
+    assert only.text == before + seen + after
+
+
+def test_a_missing_format_does_not_respell_what_was_clearly_seen():
+    decoder = Decoder(["x"], {"x": ["@@@ @###"]})
+    (only,) = decoder.decode([reading("WR", {"1": 0.95, "I": 0.05}, "R646")])
+    assert only.text == "WR1R646"
+
+
+def test_a_gap_that_was_seen_chooses_between_twins():
+    either = {"I": 0.5, "1": 0.5}
+    for gaps_after, spaced in (([1, 3], "M AI 234"), ([1, 2], "M A 1234")):
+        (only,) = Decoder(["de"]).decode([reading("MA", either, "234", gaps_after=gaps_after)])
+        assert (only.spaced, only.twins) == (spaced, ())
+
+
+def test_twins_that_nothing_decides_are_left_open():
+    (only,) = Decoder(["de"]).decode([reading("MA", {"I": 0.5, "1": 0.5}, "234")])
+    assert {only.text, *only.twins} == {"MAI234", "MA1234"}
+
+
+def test_two_plates_that_differ_by_a_gap_are_shown_apart():
+    shown = [Decoder(["de"]).decode([reading("BNK4827", gaps_after=[n, 3])])[0] for n in (1, 2)]
+    assert [candidate.spaced for candidate in shown] == ["B NK 4827", "BN K 4827"]
+
+
+def test_unseen_gaps_come_from_the_format_only_where_it_leaves_no_choice():
+    assert Decoder(["gb"]).decode([reading("AB12CDE")])[0].spaced == "AB12 CDE"
+    assert Decoder(["de"]).decode([reading("BNK4827")])[0].spaced is None
+
+
+@pytest.mark.parametrize(
+    ("text", "region", "spaced"),
+    [
+        ("12가3456", "kr", "12가 3456"),
+        ("59و69838", "ir", "59 و 698 38"),
+        ("سيف714", "eg", "سيف 714"),
+        ("177تونس2094", "tn", "177 تونس 2094"),
+        ("1กข1234", "th", "1กข 1234"),
+        ("横浜580む1376", "jp", "横浜 580 む 13 76"),
+    ],
+)
+def test_with_no_region_a_script_gives_its_text_and_its_country(text, region, spaced):
+    (only,) = Decoder().decode([reading(as_printed(text), alphabet=SYMBOLS)])
+    assert (only.text, only.region, only.spaced) == (text, region, spaced)
+
+
+def test_texts_too_many_to_list_still_cost_confidence():
+    blurred = dict.fromkeys("0356892", 1)
+    best, *_ = Decoder(["br"]).decode([reading("ABC", *[blurred] * 4)])
+    assert best.confidence == pytest.approx(7**-4, rel=0.01)

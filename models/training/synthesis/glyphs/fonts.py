@@ -94,7 +94,7 @@ class Typeface:
                 c if len(c) > 1 or c == TUNISIA else f"{c.isascii()} {c.isascii() or c.isdigit()}"
             )
             kinds[kind][c] = mask.shape[1] * (bottom - top)
-        widths = {}
+        widths: dict[str, float] = {}
         for kind_widths in kinds.values():
             usual = (
                 self.usual_width if "E" in kind_widths else statistics.median(kind_widths.values())

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from random import Random
 
-from platewatch.models.training.synthesis.designs import Design, Field, Print
+from platewatch.models.training.synthesis.layouts.designs import Design, Field, Print
 from platewatch.models.training.synthesis.numbers import made_up_word
 from platewatch.pipeline.geometry import Box
 

@@ -143,7 +143,9 @@ def _design(table: Table) -> Design:
         Field(**_with_box(field | for_all_fields | _own_style(field))) for field in table["number"]
     ]
     own["print"] = [Print(**_with_box(item)) for item in table["print"]]
-    return Design(**own | {key: _repeated(own[key]) for key in ("colours", "fonts") if key in own})
+    for key in own.keys() & {"colours", "fonts"}:
+        own[key] = _repeated(own[key])
+    return Design(**own)
 
 
 def _own_style(field: Table) -> dict[str, Any]:

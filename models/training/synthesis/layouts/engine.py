@@ -7,7 +7,7 @@ import numpy as np
 
 from platewatch.models.training.synthesis import colours
 from platewatch.models.training.synthesis.blank import Blank, random_grid
-from platewatch.models.training.synthesis.designs import Design, Field, Range
+from platewatch.models.training.synthesis.layouts.designs import Design, Field, Range
 from platewatch.models.training.synthesis.numbers import filled_in
 from platewatch.models.training.synthesis.ornaments import (
     bolts,

@@ -1,0 +1,1 @@
+"""How plates are laid out: from the country files or at random, by one engine."""

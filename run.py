@@ -9,6 +9,7 @@ python3 run.py test [PYTEST OPTIONS]
 import compileall
 import hashlib
 import os
+import platform
 import subprocess
 import sys
 import venv
@@ -18,6 +19,23 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PINS = ROOT / "constraints.txt"
+SUPPORTED = (
+    "CPython 3.11 to 3.14, on Linux with glibc (x86-64 or arm64), macOS on Apple silicon "
+    "or 64-bit Windows"
+)
+
+
+def why_install_failed():
+    """ONNX Runtime and OpenCV come only as wheels, so other systems can't have them."""
+    system, machine = platform.system(), platform.machine().lower()
+    is_musl = system == "Linux" and platform.libc_ver()[0] != "glibc"
+    machines = ("arm64",) if system == "Darwin" else ("x86_64", "amd64", "aarch64", "arm64")
+    python = platform.python_implementation(), *sys.version_info[:2]
+    is_known_python = ("CPython", 3, 11) <= python <= ("CPython", 3, 14)
+    if is_known_python and machine in machines and sys.maxsize > 2**32 and not is_musl:
+        return "It needs network access and Python's venv module."
+    this = "{} {}.{} on {} {}".format(*python, "musl Linux" if is_musl else system, machine)
+    return f"Its libraries are built for {SUPPORTED}, and this is {this}."
 
 
 def install(requirement):
@@ -60,4 +78,4 @@ if __name__ == "__main__":
     try:
         main(sys.argv[1:])
     except subprocess.CalledProcessError:
-        sys.exit("error: could not install. It needs network access and Python's venv module.")
+        sys.exit(f"error: could not install. {why_install_failed()}")

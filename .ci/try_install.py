@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import files
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -23,6 +24,25 @@ def try_reading(folder):
     for engine in ("neural", "classic"):
         command = [COMMAND, "read", "--json", "--engine", engine, folder / "car.jpg"]
         assert json.loads(subprocess.check_output(command))["plates"][0]["text"] == PLATE
+
+
+def try_the_library(folder):
+    """In a project that has its own `app`, `models` and `pipeline`."""
+    for name in ("app", "models", "pipeline"):
+        (folder / name).mkdir()
+        (folder / name / "__init__.py").write_text("raise SystemExit('not ours to import')")
+    write_clip(folder / "drive.avi", Scene([drive_by(PLATE, start_s=0)]), 4)
+    program = """
+import platewatch
+reader = platewatch.Reader(regions=["gb"])
+print(reader.read("car.jpg", vehicle=True)[0].text)
+for event in reader.watch("drive.avi"):
+    print(event.type, event.plate.text)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=folder, text=True)
+    assert printed.split() == [PLATE, "seen", PLATE, "left", PLATE]
+    installed = {file.parts[0] for file in files("platewatch") if "dist-info" not in str(file)}
+    assert installed - {".."} == {"platewatch"}
 
 
 def try_serving(folder):
@@ -57,5 +77,6 @@ if __name__ == "__main__":
     assert "site-packages" in platewatch.__file__, "this is the checkout, not an installation"
     with tempfile.TemporaryDirectory() as scratch:
         try_reading(Path(scratch))
+        try_the_library(Path(scratch))
         try_serving(Path(scratch))
     print("The installation reads, serves and shows its dashboard.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response, UploadFile
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response, UploadFile
 from fastapi.routing import APIRoute
 from starlette.formparsers import MultiPartParser
 
@@ -15,8 +15,10 @@ from platewatch.app.api.dependencies import Admission
 from platewatch.app.api.errors import refusals
 from platewatch.app.service.service import Service
 from platewatch.app.stills.images import decode_image
-from platewatch.app.stills.recognition import Recognition, recognize_timed
+from platewatch.app.stills.recognition import Recognition, find_plates, recognize_timed
 from platewatch.app.stills.shapes import RecognitionShape
+from platewatch.pipeline.geometry import Image
+from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
 
 MAX_UPLOADS = 64
@@ -35,18 +37,21 @@ class Uploads:
         self.work_s = 0.0
 
     async def recognize(
-        self, file: UploadFile, recognizer: Recognizer | None = None
+        self, file: UploadFile, recognizer: Recognizer | None = None, *, vehicle: bool = False
     ) -> Recognition:
-        job = partial(_decode_and_recognize, file, recognizer or self._service.recognizer)
+        find = partial(find_plates, recognizer or self._service.recognizer, vehicle=vehicle)
+        job = partial(_decode_and_recognize, file, find)
         found, work_s = await asyncio.wrap_future(self._service.pool.submit(job))
         self.recognised += 1
         self.work_s += work_s
         return found
 
 
-def _decode_and_recognize(file: UploadFile, recognizer: Recognizer) -> tuple[Recognition, float]:
+def _decode_and_recognize(
+    file: UploadFile, find: Callable[[Image], list[Plate]]
+) -> tuple[Recognition, float]:
     name, data, start_s = file.filename or "image", file.file.read(), time.perf_counter()
-    found = recognize_timed(recognizer.recognize, decode_image(data, name), name)
+    found = recognize_timed(find, decode_image(data, name), name)
     return found, time.perf_counter() - start_s
 
 
@@ -91,6 +96,12 @@ router = recognition_router("Recognition")
 
 
 @router.post("/v1/recognize")
-async def recognize(image: UploadFile, uploads: UploadsDep) -> RecognitionShape:
+async def recognize(
+    image: UploadFile,
+    uploads: UploadsDep,
+    vehicle: Annotated[
+        bool, Query(description="Add each vehicle's colour, type and view.")
+    ] = False,
+) -> RecognitionShape:
     """Read the plates in one picture. Nothing is stored."""
-    return (await uploads.recognize(image)).shape()
+    return (await uploads.recognize(image, vehicle=vehicle)).shape()

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,9 @@ def read(
     options: RecognitionOptions,
     paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Pictures or folders.")],
     crop: Annotated[bool, typer.Option("--crop", help="Each picture is one plate.")] = False,
+    vehicle: Annotated[
+        bool, typer.Option("--vehicle", help="Add each vehicle's colour, type and view.")
+    ] = False,
     as_json: JsonOption = False,
     openalpr: Annotated[bool, typer.Option("--openalpr", "-j", help="OpenALPR's JSON.")] = False,
     annotate: Annotated[
@@ -41,7 +45,7 @@ def read(
     failures = Failures()
     files = [file for path in paths for file in _files(path, failures)]
     root = shared_folder(files) if files and (annotate or stages) else Path()
-    reader = FileReader(build_recognizer(settings), crop, root, annotate, stages)
+    reader = FileReader(build_recognizer(settings), crop, vehicle, root, annotate, stages)
     results = tracked(map_in_order(reader.read, files, settings.workers), len(files), "Reading")
     printer = _print_openalpr if openalpr else _print_json if as_json else _print_table
     printer(failures.successes(results))
@@ -76,7 +80,9 @@ def _print_openalpr(results: Iterable["Recognition"]) -> None:
 
 def _print_table(results: Iterable["Recognition"]) -> None:
     if rows := [row for found in results for row in _rows(found)]:
-        print_table(["source", "plate", "confidence", "region", "box"], rows)
+        headings = ["source", "plate", "confidence", "region", "box", "vehicle"]
+        shown = len(headings) if any(row[-1] for row in rows) else -1
+        print_table(headings[:shown], [row[:shown] for row in rows])
 
 
 def _rows(found: "Recognition") -> list[list[str]]:
@@ -87,7 +93,8 @@ def _rows(found: "Recognition") -> list[list[str]]:
             f"{plate.confidence:.2f}",
             plate.region or "-",
             f"{plate.box.width}x{plate.box.height} at {plate.box.x},{plate.box.y}",
+            " ".join(filter(None, astuple(plate.vehicle))) or "-" if plate.vehicle else "",
         ]
         for plate in found.shape().plates
     ]
-    return rows or [[found.source, "-", "", "", ""]]
+    return rows or [[found.source, "-", "", "", "", ""]]

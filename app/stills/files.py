@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
 
 from platewatch.app.stills.annotation import annotate
 from platewatch.app.stills.images import read_image
-from platewatch.app.stills.recognition import Recognition, recognize_timed
+from platewatch.app.stills.recognition import Recognition, find_plates, recognize_timed
 from platewatch.pipeline.errors import PlatewatchError
 from platewatch.pipeline.geometry import Image
 from platewatch.pipeline.recognizer import Recognizer
@@ -19,6 +20,7 @@ from platewatch.pipeline.recognizer import Recognizer
 class FileReader:
     recognizer: Recognizer
     crop: bool
+    vehicle: bool
     root: Path
     """Saved pictures keep their path below this folder, so that equal names do not collide."""
     annotated_dir: Path | None
@@ -26,7 +28,7 @@ class FileReader:
 
     def read(self, path: Path) -> Recognition | PlatewatchError:
         """An error is returned, not raised, as it concerns this file alone."""
-        find = self.recognizer.recognize_crop if self.crop else self.recognizer.recognize
+        find = partial(find_plates, self.recognizer, crop=self.crop, vehicle=self.vehicle)
         try:
             image = read_image(path)
             found = recognize_timed(find, image, _printable(path))

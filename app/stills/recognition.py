@@ -20,6 +20,7 @@ from platewatch.pipeline.formats.pattern import FormatError
 from platewatch.pipeline.geometry import Image
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
+from platewatch.pipeline.vehicle import VehicleClassifier
 
 
 def build_recognizer(settings: RecognitionSettings) -> Recognizer:
@@ -34,7 +35,16 @@ def load_recognizer(settings: RecognitionSettings) -> Recognizer:
         engine = load_engine(settings.engine, settings.model_dir, settings.provider)
     except PlatewatchError as error:
         raise UsageError(str(error)) from error
-    return Recognizer(engine, Decoder(settings.regions, settings.formats), settings.min_confidence)
+    decoder = Decoder(settings.regions, settings.formats)
+    vehicles = VehicleClassifier(settings.model_dir, settings.provider)
+    return Recognizer(engine, decoder, settings.min_confidence, vehicles=vehicles)
+
+
+def find_plates(
+    recognizer: Recognizer, image: Image, *, crop: bool = False, vehicle: bool = False
+) -> list[Plate]:
+    plates = recognizer.recognize_crop(image) if crop else recognizer.recognize(image)
+    return [recognizer.with_vehicle(image, plate) for plate in plates] if vehicle else plates
 
 
 def with_regions(recognizer: Recognizer, regions: Sequence[str], own: Formats) -> Recognizer:

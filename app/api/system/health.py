@@ -21,7 +21,7 @@ router = APIRouter(tags=["Operations"])
 
 class ModelsShape(BaseModel, frozen=True):
     engine: str = Field(examples=["neural"])
-    provider: str = Field(examples=["CPUExecutionProvider"])
+    provider: str | None = Field(examples=["CPUExecutionProvider"])
     own_files: list[str] = Field(description="Those of `model_dir` that replace shipped ones.")
 
 
@@ -63,12 +63,15 @@ async def get_health(request: Request, response: Response, service: ServiceDep) 
     brief = HealthShape(status="failing" if storage.error else "degraded" if problems else "ok")
     if request.state.role is None:
         return brief
-    settings = service.settings
+    engine = service.recognizer.engine
+    own_files = [path.name for path in engine.own_models]
     return HealthShape(
         status=brief.status,
         problems=problems,
         version=request.app.version,
-        models=ModelsShape(engine=settings.engine, provider=settings.provider, own_files=[]),
+        models=ModelsShape(
+            engine=service.settings.engine, provider=engine.provider, own_files=own_files
+        ),
         cameras={camera.name: camera.state for camera in service.supervisor.statuses().values()},
         storage=storage,
         deliveries=service.deliveries.health(),

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.api.soak import soak
+from tests.support.soak import soak
 
 
 @pytest.mark.services

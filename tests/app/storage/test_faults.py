@@ -23,6 +23,7 @@ from platewatch.app.storage.store import Store
 from platewatch.app.storage.transfer import back_up
 from platewatch.app.storage.usage import disk_use
 from tests.support.clocks import DAY_S, YEAR_S, FakeTime
+from tests.support.month import live_a_month
 from tests.support.passes import left, record, seen
 from tests.support.waiting import free_port, wait_until
 
@@ -90,6 +91,12 @@ def test_passes_dated_1970_are_kept_for_their_time_once_the_clock_is_set(now, se
         now.wait(2 * DAY_S)
         assert kept(store) == []
     assert "Deleted, as retention asks: passes: 1" in caplog.text
+
+
+def test_a_month_of_jumps_ends_with_the_right_passes(now, tmp_path):
+    kept, due = live_a_month(now, StorageSettings(data_dir=tmp_path), passes_a_step=2)
+    assert kept == due
+    assert len(kept) == 7 * 4 * 2 + 2
 
 
 def test_retention_that_was_set_over_http_lasts_and_yields_to_the_settings(settings):

@@ -1,4 +1,4 @@
-from benchmarks.storage import kills
+from tests.support import kills
 
 
 def test_kills_under_load_lose_nothing_that_was_announced(tmp_path):

@@ -54,7 +54,7 @@ function healthCard({ status, problems, version, models, cameras }) {
       Version: version,
       Engine: words(models.engine),
       Models: models.own_files.join(", ") || "As shipped",
-      "Runs on": models.provider.replace("ExecutionProvider", ""),
+      "Runs on": models.provider?.replace("ExecutionProvider", ""),
     }),
   );
 }

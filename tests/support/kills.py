@@ -1,15 +1,11 @@
-"""Kills `platewatch serve` at random moments, and checks all that it had announced.
-
-python -m benchmarks.storage.kills [KILLS]
-"""
+"""Kills `platewatch serve` at random moments, and checks all that it had announced."""
 
 import json
 import random
 import shutil
 import sqlite3
-import sys
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +15,6 @@ from typing import Any
 import httpx
 from websockets.exceptions import ConnectionClosed
 
-from benchmarks.storage.history import random_text
 from platewatch.app.stills.images import decode_image
 from platewatch.app.storage.database.sqlite import FILE_NAME
 from platewatch.models.training.traffic import (
@@ -65,10 +60,14 @@ def run(folder: Path, kills: int, cameras: int = CAMERAS, *options: str) -> Outc
     return outcome
 
 
+def _any_text(rng: random.Random) -> str:
+    return "".join(map(rng.choice, ["ABKMRS"] * 2 + ["23456789"] * 2 + ["CEHPTX"] * 3))
+
+
 def _clip(path: Path, rng: random.Random) -> Path:
     """Heavy traffic in both lanes, already under way at the first frame."""
     vehicles = [
-        drive_by(random_text(rng), n * HEADWAY_S - 1, lane_m=lane_m, duration_s=2)
+        drive_by(_any_text(rng), n * HEADWAY_S - 1, lane_m=lane_m, duration_s=2)
         for n, lane_m in enumerate([LEFT_LANE_M, RIGHT_LANE_M] * int(CLIP_S / HEADWAY_S / 2))
     ]
     return write_clip(path, Scene(vehicles), CLIP_S, fps=15)
@@ -116,13 +115,15 @@ def _losses(server: ServeProcess, outcome: Outcome) -> list[str]:
         return not any(p["in_view"] for p in server.get("/v1/plates", limit=1000)["items"])
 
     wait_until(is_ended)
-    with server.subscribe("after=0") as websocket:
-        log = [receive(websocket) for _ in range(server.get("/v1/plates")["seq"])]
+    with server.subscribe(
+        "after=0&type=seen&type=left&type=corrected&type=problem&type=recovered"
+    ) as websocket:
+        everything = [receive(websocket) for _ in range(server.get("/v1/plates")["seq"])]
+    log = [event for event in everything if event["type"] in ("seen", "left")]
     faults = [
-        f"event {number} was lost or changed"
-        for number, event in enumerate(outcome.announced, start=1)
-        if event["seq"] != number
-        or [_essence(event)] != list(map(_essence, log[number - 1 : number]))
+        f"event {event['seq']} was lost or changed"
+        for place, event in enumerate(outcome.announced)
+        if [_essence(event)] != list(map(_essence, log[place : place + 1]))
     ]
     types = defaultdict(list)
     for event in log:
@@ -138,14 +139,3 @@ def _losses(server: ServeProcess, outcome: Outcome) -> list[str]:
 
 def _essence(event: Event) -> str:
     return json.dumps([event["seq"], event["type"], event["plate"]])
-
-
-if __name__ == "__main__":
-    kills = int(sys.argv[1]) if sys.argv[1:] else 100
-    with TemporaryDirectory() as scratch:
-        result = run(Path(scratch), kills, CAMERAS, *sys.argv[2:])
-    kinds = Counter(event["type"] for event in result.announced)
-    print(f"{kills} kills; announced: {kinds['seen']} seen, {kinds['left']} left")
-    print(f"{result.other_writes} corrections meanwhile; {len(result.faults)} faults")
-    print(*result.faults, sep="\n")
-    sys.exit(bool(result.faults))

@@ -12,11 +12,13 @@ from starlette.requests import ClientDisconnect
 
 from platewatch.app.service.registry import CameraFixedError
 from platewatch.app.stills.images import ImageTooLargeError
+from platewatch.app.storage.accounts import NoSuchAccountError
 from platewatch.app.storage.errors import NameTakenError, NoSuchListError, StoreError
 from platewatch.pipeline.errors import PlatewatchError
 
 MAX_FAULTS_SHOWN = 20
 STATUS_OF_ERROR: dict[type[PlatewatchError], int] = {
+    NoSuchAccountError: 404,
     NoSuchListError: 404,
     NameTakenError: 409,
     CameraFixedError: 409,

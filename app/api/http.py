@@ -25,6 +25,8 @@ STOP_GRACE_S = 1
 DEAD_PEER_S = 120
 TICKS_BETWEEN_TRIMS = 100  # uvicorn ticks ten times a second
 MAX_CLIENT_MESSAGE_BYTES = 4096
+ABORT = "platewatch.abort"
+"""In a request's scope, a function that drops its connection."""
 
 
 def return_free_memory() -> None:
@@ -54,6 +56,7 @@ class BoundedHttp(HttpToolsProtocol):
 
     def on_message_begin(self) -> None:
         super().on_message_begin()
+        self.scope[ABORT] = self.transport.abort  # type: ignore[literal-required]
         self._start_head()
 
     def on_headers_complete(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from types import FrameType
 
-from platewatch.app.api.access.roles import Tokens
+from platewatch.app.api.access.callers import Tokens
 from platewatch.app.api.factory import create_app
 from platewatch.app.api.http import HttpServer, ListeningSocket
 from platewatch.app.cameras.capture.receiver import exit_past_stuck_cameras

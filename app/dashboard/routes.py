@@ -11,6 +11,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 _FOLDER = Path(__file__).with_name("static")
+_SWAGGER_UI = ("fastapi_swagger", "resources")
 _PAGES = {"/": "index.html", "/docs": "docs.html"}
 _POLICY = (
     "default-src 'none'",
@@ -22,23 +23,25 @@ _POLICY = (
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'self'",
-    # The browser then refuses to parse any string as markup, so users' text stays text.
-    "require-trusted-types-for 'script'",
 )
-_HEADERS = {"Content-Security-Policy": "; ".join(_POLICY), "Cache-Control": "no-cache"}
+# The browser then refuses to parse any string as markup, so users' text stays text.
+_NO_MARKUP = "require-trusted-types-for 'script'"
 
 
 class _Files(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers.update(_HEADERS)
+        # Swagger UI renders the spec's Markdown.
+        policy = _POLICY if path == _PAGES["/docs"] else (*_POLICY, _NO_MARKUP)
+        response.headers["Content-Security-Policy"] = "; ".join(policy)
+        response.headers["Cache-Control"] = "no-cache"
         return response
 
 
 def mount(app: FastAPI) -> None:
     # Windows' registry may call scripts plain text, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
-    files = _Files(directory=_FOLDER)
+    files = _Files(directory=_FOLDER, packages=[_SWAGGER_UI])
 
     async def page(name: str, request: Request) -> Response:
         return await files.get_response(name, request.scope)

@@ -39,6 +39,9 @@ class ServerSettings(Section):
         default=(),
         description="Addresses or networks that may call the recognition routes with no token.",
     )
+    audit_days: int = Field(
+        default=365, ge=1, le=36_500, description="How long the audit log keeps an entry."
+    )
     max_subscribers: int = Field(
         default=500, ge=1, description="The most websockets that are open at once."
     )

@@ -1,16 +1,20 @@
-"""Looks at every request first: which site sent it, whose token it carries, and its size."""
+"""Looks at every request first: which site sent it, who calls, and its size."""
 
-import time
+import asyncio
 from collections.abc import Collection
+from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from anyio import CancelScope, move_on_after
 from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from platewatch.app.api.access.roles import Role, Tokens
+from platewatch.app.accounts.identity import Caller
+from platewatch.app.api.access.callers import Callers, Credentials
+from platewatch.app.api.http import ABORT
 
 COOKIE = "platewatch_session"
 SCHEMES = ("bearer", "token")  # the second is what Plate Recognizer's clients send
@@ -21,16 +25,20 @@ PROTECTIVE_HEADERS = {
     b"x-content-type-options": b"nosniff",
     b"x-frame-options": b"SAMEORIGIN",
 }
+CLOSE_TIMEOUT_S = 1
 MAX_BODY_BYTES = 2**20
 """Unless a route sets its own."""
 
 
 class Guard:
-    """Refuses other sites' pages, and leaves the caller's role in `state.role` for the routes."""
+    """Refuses other sites' pages, and tells the routes who calls, in `state.caller` and `.role`.
 
-    def __init__(self, app: ASGIApp, tokens: Tokens, allowed_hosts: Collection[str]) -> None:
+    It also ends a websocket or a streamed reply when its caller's right to it ends.
+    """
+
+    def __init__(self, app: ASGIApp, callers: Callers, allowed_hosts: Collection[str]) -> None:
         self._app = app
-        self._tokens = tokens
+        self._callers = callers
         self._allowed_hosts = {_authority(host) for host in allowed_hosts}
         self._own_names = {"localhost", *map(_host_name, self._allowed_hosts)}
 
@@ -38,25 +46,50 @@ class Guard:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         connection = HTTPConnection(scope)
-        by_token = self._role_of_header(connection)
+        credentials = _credentials(connection)
+        caller = await self._callers.identify(credentials, may_wait=scope["path"] != "/healthz")
         # A browser adds cookies to another site's request by itself, but never a token.
-        if not by_token and (refusal := self._refusal(connection)):
+        has_token = self._callers.of_bearer(credentials.bearer)
+        if not has_token and (refusal := self._refusal(connection)):
             return await JSONResponse({"detail": refusal}, 403)(scope, receive, send)
-        connection.state.role = by_token or self._role_without_header(connection)
-        return await self._app(scope, receive, _with_protective_headers(send))
+        connection.state.caller, connection.state.role = caller, caller and caller.role
+        send = _with_protective_headers(send)
+        if not caller:
+            return await self._app(scope, receive, send)
+        serve = self._serve_websocket if scope["type"] == "websocket" else self._serve_request
+        return await serve(caller, credentials, scope, receive, send)
 
-    def _role_of_header(self, connection: HTTPConnection) -> Role | None:
-        scheme, _, token = connection.headers.get("authorization", "").partition(" ")
-        return self._tokens.role_of_token(token.strip()) if scheme.lower() in SCHEMES else None
+    async def _serve_request(
+        self, caller: Caller, credentials: Credentials, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        async def send_while_allowed(message: Message) -> None:
+            if message.get("more_body") and self._callers.known(credentials) != caller:
+                scope[ABORT]()  # a tidy end would make half an export look whole
+                await asyncio.sleep(0)  # in which the server notices, and drops what follows
+            await send(message)
 
-    def _role_without_header(self, connection: HTTPConnection) -> Role | None:
-        if not self._tokens.required:
-            return Role.ADMIN
-        return self._tokens.role_of_cookie(connection.cookies.get(COOKIE, ""), time.time())
+        await self._app(scope, receive, send_while_allowed)
+
+    async def _serve_websocket(
+        self, caller: Caller, credentials: Credentials, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        async def cancel_when_no_longer_allowed() -> None:
+            await self._callers.until_no_longer(caller, credentials)
+            serving.cancel()
+
+        with CancelScope() as serving:
+            watching = asyncio.create_task(cancel_when_no_longer_allowed())
+            try:
+                await self._app(scope, receive, send)
+            finally:
+                watching.cancel()
+        if serving.cancelled_caught:
+            with suppress(OSError, RuntimeError), move_on_after(CLOSE_TIMEOUT_S):  # closed already
+                await send({"type": "websocket.close", "code": 1008, "reason": "access has ended"})
 
     def _refusal(self, connection: HTTPConnection) -> str | None:
         host = connection.headers.get("host", "localhost")
-        if not self._tokens.required and not self._is_ours(_host_name(host)):
+        if self._callers.is_open and not self._is_ours(_host_name(host)):
             return "unknown Host: set a token, or add this name to allowed_hosts"
         if self._is_from_another_site(connection, host):
             return "requests from other sites' pages are refused"
@@ -72,6 +105,12 @@ class Guard:
             return _authority(origin) not in {host.lower(), *self._allowed_hosts}
         following_a_link = headers.get("sec-fetch-mode") == "navigate"
         return headers.get("sec-fetch-site") in ("cross-site", "same-site") and not following_a_link
+
+
+def _credentials(connection: HTTPConnection) -> Credentials:
+    scheme, _, token = connection.headers.get("authorization", "").partition(" ")
+    bearer = token.strip() if scheme.lower() in SCHEMES else ""
+    return Credentials(bearer, connection.cookies.get(COOKIE, ""))
 
 
 def _authority(url: str) -> str:

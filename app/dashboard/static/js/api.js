@@ -3,9 +3,11 @@ export const connection = new EventTarget();
 
 const announce = (name) => connection.dispatchEvent(new Event(name));
 
-/** Values that are empty are left out. */
+/** Values that are empty are left out, and an array repeats its name. */
 export function withQuery(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value);
+  const given = Object.entries(query)
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+    .filter(([, value]) => value);
   return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
@@ -25,11 +27,11 @@ async function request(method, url, content, signal) {
   const headers = content && { "Content-Type": isFile ? "text/csv" : "application/json" };
   const body = isFile ? content : JSON.stringify(content);
   const response = await fetch(url, { method, headers, body, signal }).catch((error) => {
-    if (signal?.aborted) throw error;
+    if (signal?.aborted && signal.reason.name !== "TimeoutError") throw error;
     announce("unreachable");
     throw new Error("The service can't be reached.");
   });
-  announce("reachable");
+  announce(isFromProxy(response) ? "unreachable" : "reachable");
   if (response.status === 401 && url !== "v1/session") announce("unauthorised");
   if (!response.ok) {
     const answer = await response.json().catch(() => ({}));
@@ -37,6 +39,10 @@ async function request(method, url, content, signal) {
   }
   return response.status === 204 ? null : response.json();
 }
+
+/** A proxy's own word that the service behind it is gone. Ours are JSON. */
+const isFromProxy = ({ status, headers }) =>
+  status >= 502 && !headers.get("Content-Type")?.includes("json");
 
 function causeOf({ detail }, response) {
   if (Array.isArray(detail)) return detail.map(describeFault).join("; ");

@@ -1,40 +1,50 @@
-import { connection } from "./api.js";
 import { fill } from "./dom.js";
-import { currentPlace, PAGES, route, SECTIONS } from "./router.js";
-import { loadSession, session } from "./session.js";
+import { currentPlace, PAGES, route } from "./router.js";
+import { can, identity, loadSession, session } from "./session.js";
 import { shell } from "./shell.js";
-import { failure } from "./ui/states.js";
+import { empty, failure } from "./ui/states.js";
 
 const PREFETCH_DELAY_MS = 3000;
 
 const loadPage = async (name) => (await import(`./pages/${name}.js`)).default;
 
-const pageFor = ({ section, id }) => loadPage((id && PAGES[section].detail) || section);
-
-/** The other pages wait for the first, and are then at hand even during an outage. */
-const prefetchPages = () => Promise.allSettled([...SECTIONS, "camera", "sign-in"].map(loadPage));
-
-async function showSignIn() {
-  const signInPage = await loadPage("sign-in");
-  fill(document.body, signInPage(showDashboard)).querySelector("input").focus();
+async function pageFor({ section, id }) {
+  const { detail, under, role } = PAGES[section];
+  if (role && session.role && !can(role)) {
+    return () => empty("users", `This page is for ${role}s`, "An admin can change your role.");
+  }
+  return loadPage((id && detail) || under || section);
 }
 
-function showDashboard() {
-  const signedIn = new AbortController();
-  const { signal } = signedIn;
-  connection.addEventListener("unauthorised", () => signedIn.abort(), { signal });
-  signal.addEventListener("abort", showSignIn);
-  fill(document.body, shell(signal));
-  route(pageFor, document.querySelector("main"), signal);
+/** The other pages wait for the first, and are then at hand even during an outage. */
+function prefetchPages() {
+  const names = Object.entries(PAGES).flatMap(([name, page]) => [page.under ?? name, page.detail]);
+  return Promise.allSettled([...names.filter(Boolean), "sign-in"].map(loadPage));
+}
+
+let shown;
+
+/** Nothing that one caller saw is left for the next: no page, dialog, title or search. */
+async function show() {
+  if (shown?.hadCaller && !session.role) {
+    const { section } = currentPlace();
+    history.replaceState(null, "", `#/${PAGES[section].under ?? section}`);
+  }
+  shown?.stop.abort();
+  shown = { stop: new AbortController(), hadCaller: Boolean(session.role) };
+  const { signal } = shown.stop;
+  document.title = "Platewatch";
+  fill(document.body, session.role && shell(signal));
+  if (session.role) return route(pageFor, document.querySelector("main"), signal);
+  const signInPage = await loadPage("sign-in");
+  if (!signal.aborted) fill(document.body, signInPage()).querySelector("input").focus();
 }
 
 function start() {
   pageFor(currentPlace()).catch(() => {}); // while the session loads; the router reports a failure
-  loadSession().then(
-    () => (session.role ? showDashboard() : showSignIn()),
-    (error) => fill(document.body, failure(error, start)),
-  );
+  loadSession().catch((error) => fill(document.body, failure(error, start)));
 }
 
+identity.addEventListener("changed", show);
 start();
 setTimeout(prefetchPages, PREFETCH_DELAY_MS);

@@ -2,27 +2,40 @@ import { withQuery } from "./api.js";
 import { fill } from "./dom.js";
 import { failure } from "./ui/states.js";
 
-/** Each is `pages/NAME.js`. With an id in the address it is its `detail`, if it has one. */
+/**
+ * Each is `pages/NAME.js`, or its `detail` if the address has an id. The `daily` ones are always
+ * in sight. One that is `under` another has no link of its own.
+ */
 export const PAGES = {
-  live: { title: "Live" },
-  history: { title: "History" },
+  live: { title: "Live", group: "daily" },
+  history: { title: "History", group: "daily" },
   passes: { under: "history", detail: "pass" },
   plates: { under: "history", detail: "plate" },
-  review: { title: "Review", role: "operator" },
-  sites: { title: "Car parks" },
-  lists: { title: "Lists" },
-  rules: { title: "Rules" },
-  cameras: { title: "Cameras", detail: "camera" },
-  system: { title: "System" },
+  review: { title: "Review", group: "daily", role: "operator" },
+  sites: { title: "Car parks", group: "daily" },
+  lists: { title: "Lists", group: "daily" },
+  rules: { title: "Rules", group: "setup" },
+  cameras: { title: "Cameras", group: "setup", detail: "camera" },
+  system: { title: "System", group: "setup" },
+  users: { title: "Users", group: "setup", role: "admin" },
+  audit: { title: "Audit", group: "setup", role: "admin" },
 };
-export const SECTIONS = Object.keys(PAGES).filter((name) => PAGES[name].title);
 
 /** The place that an address such as `#/lists/residents?search=ann` names. */
 export function currentPlace() {
   const { pathname, searchParams } = new URL(location.hash.slice(1), location.origin);
-  const [, named, id, ...rest] = pathname.split("/").map(decodeURIComponent);
-  const section = Object.hasOwn(PAGES, named) ? named : SECTIONS[0];
+  const [, named, id, ...rest] = pathname.split("/").map(decoded);
+  const section = Object.hasOwn(PAGES, named) ? named : "live";
   return { section, id, rest, query: Object.fromEntries(searchParams) };
+}
+
+/** An address that was typed by hand may have a stray `%`. */
+function decoded(segment) {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
 }
 
 /** Records a page's state in the address, without showing the page anew. */

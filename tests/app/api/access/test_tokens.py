@@ -1,20 +1,20 @@
 import logging
 import stat
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from platewatch.app.api.access.roles import COOKIE_LIFETIME_S, Role, Tokens
+from platewatch.app.accounts.identity import ADMIN_TOKEN
+from platewatch.app.api.access.callers import Tokens
 from platewatch.app.errors import UsageError
 from platewatch.app.settings.load import load_settings
 from platewatch.app.settings.server import ServerSettings
 
-TOKENS = Tokens({Role.ADMIN: "first", Role.VIEWER: "second"})
-
 
 def test_loopback_needs_no_token(tmp_path):
-    assert not Tokens.of(ServerSettings(), tmp_path / "token", on_loopback=True).required
+    assert not Tokens.of(ServerSettings(), tmp_path / "token", on_loopback=True).by_name
     assert not (tmp_path / "token").exists()
 
 
@@ -23,7 +23,7 @@ def test_another_address_gets_a_private_token_that_lasts(tmp_path, caplog):
     path = tmp_path / "token"
     first, second = (Tokens.of(ServerSettings(), path, on_loopback=False) for _ in range(2))
     token = path.read_text().strip()
-    assert first.role_of_token(token) == second.role_of_token(token) == Role.ADMIN
+    assert first.find(token).caller == second.find(token).caller == ADMIN_TOKEN
     assert len(token) >= 40
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert str(path) in caplog.text
@@ -32,21 +32,13 @@ def test_another_address_gets_a_private_token_that_lasts(tmp_path, caplog):
 
 def test_a_read_token_alone_does_not_leave_the_rest_open(tmp_path):
     tokens = Tokens.of(ServerSettings(read_token="r"), tmp_path / "token", on_loopback=True)
-    assert set(tokens.by_role) == {Role.ADMIN, Role.VIEWER}
+    assert set(tokens.by_name) == {"token", "read_token"}
 
 
-def test_a_cookie_ends_with_its_time_or_its_token():
-    cookie = TOKENS.cookie(Role.VIEWER, now_s=0)
-    assert TOKENS.role_of_cookie(cookie, COOKIE_LIFETIME_S - 1) == Role.VIEWER
-    assert TOKENS.role_of_cookie(cookie, COOKIE_LIFETIME_S) is None
-    assert TOKENS.role_of_cookie(f"9{cookie}", 0) is None
-    assert Tokens({Role.VIEWER: "changed"}).role_of_cookie(cookie, 0) is None
-
-
-@given(st.text())
-def test_no_other_text_signs_in(text):
-    assert TOKENS.role_of_cookie(text, 0) is None
-    assert TOKENS.role_of_token(f"{text}!") is None
+@given(st.text(st.characters()))
+def test_no_other_text_is_a_token(text):
+    tokens = Tokens.of(ServerSettings(token="first"), Path("unused"), on_loopback=True)
+    assert tokens.find(f"{text}!") is None
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,10 @@
 import { h } from "../dom.js";
-import { iconButton } from "./buttons.js";
 
-export const brand = (href = "#/live") =>
-  h("a.brand", { href }, h("img", { src: "assets/logo.svg", alt: "" }), "Platewatch");
-
-export const themeButton = () => iconButton("theme", "Switch between light and dark", switchTheme);
+export const brand = () =>
+  h("a.brand", { href: "#/live" }, h("img", { src: "assets/logo.svg", alt: "" }), "Platewatch");
 
 /** Switching back to the system's theme follows the system again. */
-function switchTheme() {
+export function switchTheme() {
   const { dataset } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const next = (dataset.theme || system) === "dark" ? "light" : "dark";

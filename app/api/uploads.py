@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response,
 from fastapi.routing import APIRoute
 from starlette.formparsers import MultiPartParser
 
-from platewatch.app.api.access.roles import require_recognition_access
+from platewatch.app.api.access.roles import RECOGNITION, require_recognition_access
 from platewatch.app.api.dependencies import Admission
 from platewatch.app.api.errors import refusals
 from platewatch.app.service.service import Service
@@ -85,6 +85,7 @@ def recognition_router(tag: str) -> APIRouter:
     """A router whose routes take one picture, with the access rules and limits of uploads."""
     return APIRouter(
         tags=[tag],
+        dependencies=[RECOGNITION],
         route_class=_UploadRoute,
         max_body_size=MAX_UPLOAD_BYTES,
         form_limits={"max_files": 2, "max_fields": 64, "max_part_size": 16 * 2**10},

@@ -13,7 +13,7 @@ from platewatch.app.cli.console import report_error
 from platewatch.app.errors import UsageError
 from platewatch.pipeline.errors import PlatewatchError
 
-COMMANDS = ("serve", "demo", "read", "scan", "evaluate", "check", "train", "backup", "move")
+COMMANDS = ("serve", "demo", "read", "scan", "evaluate", "check", "train", "user", "backup", "move")
 
 
 class Commands(TyperGroup):

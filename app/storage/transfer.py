@@ -1,14 +1,18 @@
 """Copies a whole store: to a backup, or to another database."""
 
 import sqlite3
-from platewatch.app.storage import store  # noqa: F401 (its parts define their own tables)
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from tempfile import TemporaryDirectory
 from typing import Any
+
 from sqlalchemy import Connection, Table, delete, func, select
 from sqlalchemy.exc import DBAPIError
+
+from platewatch.app import storage
 from platewatch.app.errors import UsageError
 from platewatch.app.storage.database import connect
 from platewatch.app.storage.database.base import Database, Scope
@@ -69,9 +73,16 @@ def move(source: Sqlite, target: Database, progress: Progress) -> dict[str, int]
     return sizes
 
 
+def define_every_table() -> None:
+    """Each part of the store defines its own, and one that was never imported would be left out."""
+    for module in iter_modules(storage.__path__, f"{storage.__name__}."):
+        import_module(module.name)
+
+
 def _copy_rows(source: Database, target: Database, progress: Progress) -> dict[str, int]:
     """Into an empty store, all or nothing. Returns the number of rows of each table."""
     connect.check_is_current(source)
+    define_every_table()
     connect.upgrade(target)
     with source.snapshot() as reading, target.write(Scope.PASSES) as writing:
         _clear_unused(target, writing)

@@ -59,6 +59,7 @@ class SystemShape(BaseModel, frozen=True):
 async def get_health(request: Request, response: Response, service: ServiceDep) -> HealthShape:
     """Status 503 while passes are not being stored, and otherwise 200."""
     storage, problems = service.recorder.health(), [p.detail for p in service.health.problems()]
+    problems += filter(None, [request.app.state.audit.problem])
     response.status_code = 503 if storage.error else 200
     brief = HealthShape(status="failing" if storage.error else "degraded" if problems else "ok")
     if request.state.role is None:

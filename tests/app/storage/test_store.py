@@ -13,12 +13,14 @@ from platewatch.app.storage.database.base import Scope
 from platewatch.app.storage.database.tables import Counter, metadata
 from platewatch.app.storage.errors import NameTakenError, StoreError
 from platewatch.app.storage.store import Store
+from platewatch.app.storage.transfer import define_every_table
 from platewatch.pipeline.errors import PlatewatchError
 from tests.support.passes import record, seen
 from tests.support.waiting import free_port
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(store):
+    define_every_table()
     with store.database.read() as connection:
         options = {"version_table": connect.VERSION_TABLE}
         context = MigrationContext.configure(connection, opts=options)

@@ -4,17 +4,20 @@ python -m benchmarks.lists [--entries 100000]
 """
 
 import argparse
+import io
 import random
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from openpyxl import Workbook
 
 from benchmarks.storage.history import random_text
 from platewatch.app.lists.matcher import Matcher
+from platewatch.app.passes.records import StoredPass
+from tests.support.passes import seen
 from tests.support.server import RunningService, running_service
 
 URL = "/v1/lists/residents"
@@ -37,26 +40,46 @@ def main() -> None:
 
 
 def _time_routes(server: RunningService, listed: list[str]) -> None:
-    rows = (f"{text};Flat {n};{n % 28 + 1}.3.2030" for n, text in enumerate(listed))
-    file = "\n".join(["Plate;Name;Until", *rows])
+    rows = [[text, f"Flat {n}", f"{n % 28 + 1}.3.2030"] for n, text in enumerate(listed)]
+    rows.insert(0, ["Plate", "Name", "Until"])
+    file, workbook = "\n".join(map(";".join, rows)), _workbook(rows)
+    changed = file.replace("Flat", "Unit")
+
+    def post(route: str, content: str | bytes = "") -> Callable[[], object]:
+        return lambda: server.http.post(f"{URL}/{route}", content=content).raise_for_status()
+
     requests: dict[str, Callable[[], object]] = {
-        "Import": lambda: server.http.post(f"{URL}/import", content=file).raise_for_status(),
-        "Import again": lambda: server.http.post(f"{URL}/import", content=file).raise_for_status(),
+        "Dry run": post("import?dry_run=true", file),
+        "Import": post("import", file),
+        "Import with nothing new": post("import", file),
+        "Import that changes all": post("import", changed),
+        "Undo": post("import/undo"),
+        "Import of a workbook with nothing new": post("import", workbook),
         "Export": lambda: server.http.get(f"{URL}/entries.csv").raise_for_status(),
         "First page": lambda: server.get(f"{URL}/entries"),
         "Search that finds nothing": lambda: server.get(f"{URL}/entries", search="nobody"),
         "Add one entry": lambda: server.http.post(f"{URL}/entries", json={"plate": "AB12CDE"}),
     }
     for name, request in requests.items():
-        print(f"{name}: {_elapsed_ms(request):.0f} ms")
+        start_s, elapsed_ms = time.process_time(), _elapsed_ms(request)
+        print(f"{name}: {elapsed_ms:.0f} ms, {1000 * (time.process_time() - start_s):.0f} of CPU")
+
+
+def _workbook(rows: list[list[str]]) -> bytes:
+    book, file = Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet()
+    for row in rows:
+        sheet.append(row)
+    book.save(file)
+    return file.getvalue()
 
 
 def _time_passes(matcher: Matcher, reads: list[str], kind: str) -> None:
     """A pass is matched twice: when it is seen, and when it leaves."""
-    now = datetime.now(UTC)
+    passes = [StoredPass.of(seen(text).pass_, "gate", "gate") for text in reads]
     times_ms = [
-        _elapsed_ms(lambda text=text: [matcher.match(text, "gate", now) for _ in range(2)])
-        for text in reads
+        _elapsed_ms(lambda pass_=pass_: [matcher.judge(pass_) for _ in range(2)])
+        for pass_ in passes
     ]
     median, p95 = np.percentile(times_ms, [50, 95])
     print(f"A pass, {kind} list: median {median:.2f} ms, 95th percentile {p95:.2f} ms")

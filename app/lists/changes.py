@@ -1,8 +1,8 @@
 """Works out what a file's entries would change on a list."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from platewatch.app.lists.entries import Entry, ListedEntry
 
@@ -33,6 +33,23 @@ def compare(listed: Iterable[ListedEntry], entries: Iterable[Entry], replace_all
     if replace_all:
         changes.removed.extend(each for alike in old.values() for each in alike)
     return changes
+
+
+def keeping(
+    names: Sequence[str], listed: Iterable[ListedEntry], entries: list[Entry]
+) -> list[Entry]:
+    """The entries, with the named fields as each listed entry of the same plate has them."""
+    if not names:
+        return entries
+    old: defaultdict[str, list[Entry]] = defaultdict(list)
+    for each in listed:
+        old[each.entry.key].append(each.entry)
+    kept: list[Entry] = []
+    for entry in entries:
+        alike = filter(entry.has_plate_of, old.get(entry.key, ()))
+        fields = ({name: getattr(before, name) for name in names} for before in alike)
+        kept += dict.fromkeys(replace(entry, **each) for each in fields) or [entry]
+    return kept
 
 
 def _compare_alike(

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, time, tzinfo
 from functools import lru_cache
 from typing import Literal
 
-from platewatch.app.lists.errors import ListError, quoted
+from platewatch.app.lists.errors import DateOrderError, ListError, quoted
 
 DateOrder = Literal["day_first", "month_first"]
 
@@ -21,7 +21,11 @@ _CLOCK = re.compile(r"[ ,T]+(?=\d\d?:\d\d)")
 _BETWEEN_PARTS = re.compile(r"[-./, 年月日]+")
 # With dots the day always comes first, so only slashes and dashes leave a doubt.
 _EITHER_ORDER = re.compile(r"(\d\d?)[-/](\d\d?)[-/]\d")
-_NEVER = re.compile(r"^9999\D12\D31|^(31\D12|12\D31)\D9999")  # as databases write "no end"
+_NO_LIMIT = re.compile(
+    r"[-–—]*|n/?a|none|never|permanent|unlimited|indefinite|no (end|expiry|limit)|unbefristet"
+    r"|бессрочно|(9999\D12\D31|(31\D12|12\D31)\D9999)\b.*|9999-12-31T.*",  # as databases say it
+    re.IGNORECASE,
+)
 _NAMED_MONTHS = ("%d %b", "%d %B", "%b %d", "%B %d")
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 
@@ -33,19 +37,15 @@ class DateReader:
     order: DateOrder | None = None
 
     def start(self, text: str) -> datetime | None:
-        return _moment(text, DAY_START, self) if text else None
+        return None if says_no_limit(text) else _moment(text, DAY_START, self)
 
     def end(self, text: str) -> datetime | None:
         """A day without a time counts to its last second."""
-        return _moment(text, DAY_END, self) if text and not _NEVER.search(text) else None
+        return None if says_no_limit(text) else _moment(text, DAY_END, self)
 
 
-def looks_like_date(text: str) -> bool:
-    try:
-        _parse(" ".join(text.split()), DAY_START, evident_order([text]) or "day_first")
-    except ValueError:
-        return False
-    return not text.isdigit()  # a staff number may well pass for 20300131
+def says_no_limit(text: str) -> bool:
+    return not text or bool(_NO_LIMIT.fullmatch(text))
 
 
 def evident_order(texts: Iterable[str]) -> DateOrder | None:
@@ -75,6 +75,8 @@ def _parse(text: str, default_clock: time, order: DateOrder | None) -> datetime:
             return moment if iso[1] else datetime.combine(moment, default_clock)
     day_text, *clock_text = _CLOCK.split(text, maxsplit=1)
     day = _first_fit(_BETWEEN_PARTS.sub(" ", day_text).strip(), _day_formats(day_text, order))
+    if default_clock == DAY_END and day.year < 2000 and str(day.year) not in day_text:
+        day = day.replace(year=day.year + 100)  # an end in 99 is still to come
     clock = _first_fit(clock_text[0], _CLOCKS).time() if clock_text else default_clock
     return datetime.combine(day, clock)
 
@@ -82,7 +84,7 @@ def _parse(text: str, default_clock: time, order: DateOrder | None) -> datetime:
 def _day_formats(text: str, order: DateOrder | None) -> list[str]:
     doubt = _EITHER_ORDER.match(text)
     if doubt and not order and int(doubt[1]) != int(doubt[2]):
-        raise ListError(
+        raise DateOrderError(
             f"{quoted(text)} could have the day or the month first: "
             "set the date order, or write it like 2030-01-31"
         )

@@ -7,6 +7,10 @@ class ListError(PlatewatchError):
     """An entry, or a file of them, that cannot be taken as it is."""
 
 
+class DateOrderError(ListError):
+    """A date could have the day or the month first."""
+
+
 class ListChangedError(PlatewatchError):
     """The list is no longer as it was when a change to it was worked out."""
 

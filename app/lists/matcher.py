@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Protocol
 from uuid import UUID
 
@@ -17,10 +17,10 @@ from platewatch.app.lists.entries import (
     MissReason,
     Verdict,
 )
-from platewatch.app.lists.spellings import may_be_same_plate
+from platewatch.app.lists.spellings import Spellings
 from platewatch.pipeline.alphabet import fold_twins
 from platewatch.pipeline.formats.catalogue import Formats
-from platewatch.pipeline.plate import Candidate, Plate
+from platewatch.pipeline.plate import Plate
 
 
 class PassToMatch(Protocol):
@@ -73,7 +73,7 @@ class Matcher:
     ) -> None:
         self._source = source
         self._clock = clock
-        self._own_formats = own_formats
+        self._spellings = Spellings(own_formats)
         self._near = _NearIndex()
 
     def judge(
@@ -96,25 +96,6 @@ class Matcher:
             for keys, pass_ in zip(wanted, passes, strict=True)
         ]
 
-    def match(self, text: str, camera: str, at: datetime) -> tuple[Match, ...]:
-        return self.match_all([(text, camera, at)])[0]
-
-    def match_all(self, sightings: Sequence[tuple[str, str, datetime]]) -> list[tuple[Match, ...]]:
-        from types import SimpleNamespace
-        from typing import Any
-
-        passes: list[Any] = [
-            SimpleNamespace(
-                id=None,
-                plate=SimpleNamespace(text=text, candidates=(Candidate(text, 1),)),
-                camera=camera,
-                camera_id=getattr(self._source, "camera_id")(camera),  # noqa: B009
-                last_seen=at.astimezone(UTC),
-            )
-            for text, camera, at in sightings
-        ]
-        return [verdict.matches for verdict in self.judge_all(passes, spend=False)]
-
     def refresh(self) -> _NearIndex:
         """Catch up with edits. Calling this after one saves the next pass the wait."""
         revision = self._source.near_revision()
@@ -127,9 +108,7 @@ class Matcher:
         self, pass_: PassToMatch, entries: list[ListedEntry], at: datetime | None, spend: bool
     ) -> Verdict:
         read = pass_.plate.candidates[0]
-        exact = {
-            each.id: may_be_same_plate(read, each.entry, self._own_formats) for each in entries
-        }
+        exact = {each.id: self._spellings.may_be_same(read, each.entry) for each in entries}
         key, is_blocked = fold_twins(read.text), False
         matches: dict[str, Match] = {}
         misses: list[Miss] = []

@@ -1,179 +1,153 @@
-"""Plate lists, and their entries one at a time or as a file."""
+"""Plate lists, and their entries one at a time."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Annotated
-from urllib.parse import quote
-from zoneinfo import ZoneInfo
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Request
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Query, Response
 
+from platewatch.app.api.access.audit import Audit
+from platewatch.app.api.access.roles import OPERATOR, VIEWER
 from platewatch.app.api.dependencies import ServiceDep, StoreDep
 from platewatch.app.api.errors import found, refusals
+from platewatch.app.api.lists.dependencies import ListDep, ZoneDep
 from platewatch.app.api.lists.shapes import (
     EntriesShape,
+    EntryFields,
     EntryShape,
-    ImportShape,
     ListChange,
     ListShape,
     ListsShape,
     NewEntry,
     NewList,
 )
-from platewatch.app.lists.dates import DateOrder, DateReader
-from platewatch.app.lists.entries import PlateList
-from platewatch.app.lists.exporting import write_csv
-from platewatch.app.lists.importing import read_csv
-from platewatch.app.service.service import Service
+from platewatch.app.lists.entries import Entry, ListedEntry, PlateList
+from platewatch.app.lists.fields import entry_of
+from platewatch.app.storage.store import Store
 
-MAX_IMPORT_BYTES = 32 * 2**20
+STILL_LISTED = "Platewatch-Still-Listed"
 
-_CSV = {"content": {"text/csv": {"schema": {"type": "string"}, "example": "plate\nAB12CDE\n"}}}
+_STILL_LISTED = {
+    "description": "How many other entries the plate has on this list, if it has any.",
+    "schema": {"type": "integer"},
+}
 
 router = APIRouter(prefix="/v1/lists", tags=["Lists"], responses=refusals(404))
 
 
-def _named_list(name: str, store: StoreDep) -> PlateList:
-    return found(store.lists.get(name), "list")
-
-
-ListDep = Annotated[PlateList, Depends(_named_list)]
-
-
-@router.get("")
+@router.get("", dependencies=[VIEWER])
 def list_lists(store: StoreDep) -> ListsShape:
     """All lists, by name."""
     return ListsShape(items=[ListShape.model_validate(each) for each in store.lists.all()])
 
 
-@router.post("", status_code=201, responses=refusals(409))
-def create_list(new: NewList, store: StoreDep) -> ListShape:
+@router.post("", status_code=201, responses=refusals(409), dependencies=[OPERATOR])
+def create_list(new: NewList, store: StoreDep, audit: Audit) -> ListShape:
     """Make an empty list."""
-    return ListShape.model_validate(store.lists.create(new.name, new.near_matches))
+    made = get_list(store.lists.create(new.name, new.near_matches, new.kind))
+    audit("list.created", made.name, after=made)
+    return made
 
 
-@router.get("/{name}")
+@router.get("/{name}", dependencies=[VIEWER])
 def get_list(plate_list: ListDep) -> ListShape:
     """One list."""
     return ListShape.model_validate(plate_list)
 
 
-@router.patch("/{name}")
-def change_list(name: str, change: ListChange, service: ServiceDep) -> ListShape:
-    """Turn near matches on or off."""
-    service.store.lists.change(name, near_matches=change.near_matches)
+@router.patch("/{name}", responses=refusals(409), dependencies=[OPERATOR])
+def change_list(old: ListDep, change: ListChange, service: ServiceDep, audit: Audit) -> ListShape:
+    """Change the fields that are sent. Rules, filters and past passes follow a new name."""
+    new = service.store.lists.change(
+        old.name, new_name=change.name, kind=change.kind, near_matches=change.near_matches
+    )
     service.matcher.refresh()
-    return get_list(_named_list(name, service.store))
+    audit("list.changed", new.name, before=get_list(old), after=get_list(new))
+    return get_list(new)
 
 
-@router.delete("/{name}", status_code=204)
-def delete_list(plate_list: ListDep, store: StoreDep) -> None:
+@router.delete("/{name}", status_code=204, dependencies=[OPERATOR])
+def delete_list(plate_list: ListDep, store: StoreDep, audit: Audit) -> None:
     """Delete a list and its entries. Past passes keep their matches."""
     store.lists.delete(plate_list.name)
+    audit("list.deleted", plate_list.name, before=get_list(plate_list))
 
 
-def _time_zone(
-    time_zone: Annotated[
-        str | None,
-        Query(
-            max_length=64,
-            description="For days and times that name none. By default, the service's own.",
-            examples=["Europe/London"],
-        ),
-    ] = None,
-) -> ZoneInfo | None:
-    try:
-        return ZoneInfo(time_zone) if time_zone else None
-    except (LookupError, ValueError, OSError):
-        raise HTTPException(422, "no such time zone: name one like Europe/London") from None
-
-
-ZoneDep = Annotated[ZoneInfo | None, Depends(_time_zone)]
-
-
-@router.get("/{name}/entries")
+@router.get("/{name}/entries", dependencies=[VIEWER])
 def list_entries(
     plate_list: ListDep,
     store: StoreDep,
     search: Annotated[str, Query(max_length=200, description="Part of a plate or label.")] = "",
+    plate: Annotated[str, Query(max_length=100, description="A whole plate, as typed.")] = "",
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     cursor: Annotated[int | None, Query(description="The `next` of the page before.")] = None,
 ) -> EntriesShape:
     """A list's entries, newest first."""
-    entries = store.lists.entries(plate_list.name, search, limit + 1, cursor)
-    items = [EntryShape.of(listed) for listed in entries[:limit]]
+    if plate:
+        same = _with_plate_of(entry_of(plate), plate_list, store)
+        entries = [each for each in reversed(same) if cursor is None or each.id < cursor]
+    else:
+        entries = store.lists.entries(plate_list.name, search, limit + 1, cursor)
+    items = _shapes(entries[:limit], store)
     return EntriesShape(items=items, next=items[-1].id if len(entries) > limit else None)
 
 
-@router.post("/{name}/entries", status_code=201)
-def add_entry(name: str, new: NewEntry, zone: ZoneDep, service: ServiceDep) -> EntryShape:
-    """Put a plate on a list. It matches from the next pass on."""
-    listed = service.store.lists.add(name, new.entry(DateReader(zone)))
-    service.matcher.refresh()
-    return EntryShape.of(listed)
-
-
-@router.put("/{name}/entries/{id}")
-def change_entry(
-    name: str, id: int, new: NewEntry, zone: ZoneDep, service: ServiceDep
+@router.post("/{name}/entries", status_code=201, dependencies=[OPERATOR])
+def add_entry(
+    plate_list: ListDep, new: NewEntry, zone: ZoneDep, service: ServiceDep, audit: Audit
 ) -> EntryShape:
-    """Replace one entry."""
-    listed = service.store.lists.update(name, id, new.entry(DateReader(zone)))
+    """Put a plate on a list. It matches from the next pass on."""
+    listed = service.store.lists.add(plate_list.name, new.entry(zone))
     service.matcher.refresh()
-    return EntryShape.of(found(listed, "entry"))
+    audit("entry.added", plate_list.name, after=EntryFields.of(listed.entry))
+    return _shapes([listed], service.store)[0]
 
 
-@router.delete("/{name}/entries/{id}", status_code=204)
-def remove_entry(name: str, id: int, store: StoreDep) -> None:
-    """Take one entry off a list."""
-    found(store.lists.remove(name, id) or None, "entry")
+@router.put("/{name}/entries/{id}", dependencies=[OPERATOR])
+def change_entry(
+    plate_list: ListDep, id: int, new: NewEntry, zone: ZoneDep, service: ServiceDep, audit: Audit
+) -> EntryShape:
+    """Replace one entry. The uses that it has spent stay spent."""
+    lists, name = service.store.lists, plate_list.name
+    old = found(lists.entry(name, id), "entry")
+    listed = found(lists.update(name, id, new.entry(zone)), "entry")
+    service.matcher.refresh()
+    before, after = (EntryFields.of(each.entry) for each in (old, listed))
+    audit("entry.changed", name, before=before, after=after)
+    return _shapes([listed], service.store)[0]
 
 
-@router.get("/{name}/entries.csv", response_class=StreamingResponse, responses={200: _CSV})
-def export_entries(plate_list: ListDep, zone: ZoneDep, store: StoreDep) -> StreamingResponse:
-    """The whole list, as a file that `import` takes."""
-    entries = (listed.entry for listed in store.lists.iter_entries(plate_list.name))
-    disposition = f"attachment; filename*=UTF-8''{quote(plate_list.name)}.csv"
-    headers = {"Content-Disposition": disposition}
-    return StreamingResponse(write_csv(entries, zone), media_type="text/csv", headers=headers)
-
-
-@router.post(
-    "/{name}/import",
-    max_body_size=MAX_IMPORT_BYTES,
-    responses=refusals(413),
-    openapi_extra={"requestBody": {"required": True, **_CSV}},
+@router.delete(
+    "/{name}/entries/{id}",
+    status_code=204,
+    responses={204: {"headers": {STILL_LISTED: _STILL_LISTED}}},
+    dependencies=[OPERATOR],
 )
-async def import_entries(
-    request: Request,
+def remove_entry(
     plate_list: ListDep,
-    zone: ZoneDep,
-    service: ServiceDep,
-    replace: Annotated[bool, Query(description="Remove plates that are not in the file.")] = False,
-    date_order: Annotated[DateOrder | None, Query(description="Of 01/02/2030.")] = None,
-    encoding: Annotated[str, Query(description="Of a file with no byte-order mark.")] = "utf-8",
-) -> ImportShape:
-    """Import a CSV file, sent as the body: all of it or, if a row is bad, none.
-
-    A plate in the file loses the entries that it had on the list.
-    """
-    if request.headers.get("content-type", "").startswith("multipart/"):
-        raise HTTPException(422, "send the file as the body, not in a form: --data-binary @FILE")
-    data, dates = await request.body(), DateReader(zone, date_order)
-    return await run_in_threadpool(
-        _import, service, plate_list.name, data, dates, encoding, replace
-    )
+    id: int,
+    store: StoreDep,
+    audit: Audit,
+    response: Response,
+    others: Annotated[bool, Query(description="Also the plate's others on this list.")] = False,
+) -> None:
+    """Take one entry off a list. A header says if the plate is on it still."""
+    chosen = found(store.lists.entry(plate_list.name, id), "entry")
+    same = _with_plate_of(chosen.entry, plate_list, store)
+    for each in same if others else [chosen]:
+        if store.lists.remove(plate_list.name, each.id):
+            audit("entry.deleted", plate_list.name, before=EntryFields.of(each.entry))
+    if len(same) > 1 and not others:
+        response.headers[STILL_LISTED] = str(len(same) - 1)
 
 
-def _import(
-    service: Service, name: str, data: bytes, dates: DateReader, encoding: str, replace: bool
-) -> ImportShape:
-    cameras = {camera.config.name for camera in service.cameras.all()}
-    file = read_csv(data, dates, encoding, cameras)
-    service.store.lists.put(name, file.entries, replace_all=replace)
-    service.matcher.refresh()
-    return ImportShape(
-        imported=len(file.entries),
-        ignored_columns=file.ignored_columns,
-        unknown_cameras=file.unknown_cameras,
-    )
+def _with_plate_of(entry: Entry, plate_list: PlateList, store: Store) -> list[ListedEntry]:
+    alike = store.lists.entries_with_keys([entry.key])
+    return [e for e in alike if e.list_id == plate_list.id and e.entry.has_plate_of(entry)]
+
+
+def _shapes(entries: Sequence[ListedEntry], store: Store) -> list[EntryShape]:
+    alike: defaultdict[str, list[ListedEntry]] = defaultdict(list)
+    for each in store.lists.entries_with_keys({listed.entry.key for listed in entries}):
+        alike[each.entry.key].append(each)
+    return [EntryShape.among(listed, alike[listed.entry.key]) for listed in entries]

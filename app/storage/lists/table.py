@@ -44,10 +44,13 @@ class Lists:
         with self._database.read() as connection:
             return [plate_list(row) for row in connection.execute(LISTS)]
 
-    def get(self, name: str) -> PlateList | None:
+    def get(self, reference: str) -> PlateList | None:
+        """By its name, or else its id."""
         with self._database.read() as connection:
-            row = connection.execute(LISTS.where(lists.c.key == name.casefold())).first()
-        return plate_list(row) if row else None
+            for column in (lists.c.key, lists.c.id):
+                if row := connection.execute(LISTS.where(column == reference.casefold())).first():
+                    return plate_list(row)
+        return None
 
     def create(
         self, name: str, near_matches: bool = False, kind: ListKind = ListKind.ALLOW
@@ -180,8 +183,12 @@ class Lists:
             return MissReason.UNCOUNTED
         return None
 
-    def camera_id(self, name: str) -> str:
-        return self._rows().camera(name)[1] or ""
+    def camera_names(self) -> dict[str, str]:
+        """The present name of each camera, by any name that it has had, in lower case."""
+        directory, rows = self._names.directory(), self._rows()
+        known = directory.current[Facet.CAMERA] + directory.former[Facet.CAMERA]
+        found = {named.name.casefold(): rows.camera(named.name) for named in known}
+        return {key: name for key, (name, id) in found.items() if id}
 
     def rename_camera(self, old: str, new: str) -> None:
         """Entries follow a camera by its id."""

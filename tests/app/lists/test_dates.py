@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from platewatch.app.lists.dates import DateReader
-from platewatch.app.lists.fields import ListError
+from platewatch.app.lists.errors import ListError
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,10 @@ def test_a_last_day_lasts_until_local_midnight():
 def test_what_is_no_whole_date_is_refused(text):
     with pytest.raises(ListError, match="not a date"):
         DateReader(UTC).end(text)
+
+
+@pytest.mark.parametrize("text", ["31.12.99", "12/31/99", "31-Dec-99"])
+def test_an_end_in_99_is_not_in_the_last_century(text):
+    dates = DateReader(UTC, "month_first")
+    assert (dates.start(text).year, dates.end(text).year) == (1999, 2099)
+    assert dates.end("31.12.1999").year == 1999

@@ -1,9 +1,14 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
+from uuid import uuid4
 
 import pytest
 
+from platewatch.app.lists.changes import compare
 from platewatch.app.lists.entries import Entry
+from platewatch.app.lists.errors import ListChangedError
+from platewatch.app.lists.hours import WeeklyHours
 from platewatch.app.passes.records import Facet
 from platewatch.app.storage.errors import NameTakenError, NoSuchListError
 from platewatch.app.storage.names import Named
@@ -29,7 +34,9 @@ def test_an_entry_is_kept_whole_and_changed_only_through_its_own_list(store):
     store.lists.create("a")
     store.lists.create("b")
     times = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, tzinfo=UTC)
-    added = store.lists.add("a", Entry("AO1", "Ünal 100%", *times, cameras=("gate",)))
+    added = store.lists.add(
+        "a", Entry("AO1", "Ünal 100%", *times, ("gate",), WeeklyHours.parse(["Fri"]), 3, "AO 1")
+    )
     assert store.lists.entries_with_keys(["A01"]) == [added]
     assert store.lists.entries("a", "üNAL") == store.lists.entries("a", "o-i") == [added]
     assert store.lists.entries("a", "_") == []
@@ -53,12 +60,14 @@ def test_an_import_replaces_the_same_plates_or_all(store, monkeypatch):
     assert plates(store.lists.iter_entries("a")) == ["E"]
 
 
-def test_entries_follow_a_renamed_camera(store):
+def test_entries_follow_a_renamed_or_replaced_camera(store):
     store.lists.create("a")
     store.names.note(Facet.CAMERA, [Named("1", "gate")])
     store.lists.put("a", [Entry("A", cameras=("Gate", "yard")), Entry("B")], replace_all=True)
     store.names.note(Facet.CAMERA, [Named("1", "north"), Named("2", "gate")])
     assert [item.entry.cameras for item in store.lists.iter_entries("a")] == [("north", "yard"), ()]
+    store.names.note(Facet.CAMERA, [Named("3", "North"), Named("4", "yard")])
+    assert next(store.lists.iter_entries("a")).camera_keys == {"3", "4"}
 
 
 def test_the_revision_shows_each_new_key_for_near_matches(store):
@@ -84,4 +93,39 @@ def test_an_import_that_fails_changes_nothing_and_the_next_one_works(store):
     with pytest.raises(NoSuchListError):
         store.lists.put("b", [Entry("B")], replace_all=True)
     store.lists.put("a", [], replace_all=False)
+    assert plates(store.lists.iter_entries("a")) == ["A"]
+
+
+def test_uses_are_spent_once_each_however_many_ask_at_once(store):
+    store.lists.create("a")
+    listed, passes = store.lists.add("a", Entry("A", uses=3)), [uuid4() for _ in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        refusals = list(pool.map(store.lists.spend_use, [listed.id] * 16, passes * 2))
+    assert (refusals.count(None), refusals[:8]) == (6, refusals[8:])
+    assert store.lists.entry("a", listed.id).entry.used == 3
+
+
+def test_undoing_an_import_keeps_other_edits_and_spent_uses(store):
+    lists = store.lists
+    for name in "ab":
+        lists.create(name)
+    lists.put("a", [Entry("A", uses=2), Entry("B"), Entry("C"), Entry("D")], replace_all=True)
+    lists.put("a", [*(Entry(plate, "new", uses=2) for plate in "ABC"), Entry("E")], True)
+    lists.put("b", [Entry("X")], replace_all=True)
+    a, b, c, _ = lists.iter_entries("a")
+    lists.spend_use(a.id, uuid4())
+    lists.update("a", b.id, Entry("B", "edited"))
+    lists.remove("a", c.id)
+    lists.add("a", Entry("F"))
+    assert [lists.undo_import("a"), lists.undo_import("a")] == [True, False]
+    kept = [(e.entry.plate, e.entry.label, e.entry.used) for e in lists.iter_entries("a")]
+    assert kept == [("A", "", 1), ("B", "edited", 0), ("D", "", 0), ("F", "", 0)]
+    assert plates(lists.iter_entries("b")) == ["X"]
+
+
+def test_changes_to_a_list_that_was_edited_meanwhile_are_refused(store):
+    as_it_was = store.lists.create("a")
+    store.lists.add("a", Entry("A"))
+    with pytest.raises(ListChangedError):
+        store.lists.apply(as_it_was, compare([], [Entry("B")], replace_all=True))
     assert plates(store.lists.iter_entries("a")) == ["A"]

@@ -1,63 +1,76 @@
-import { api, path, withQuery } from "../api.js";
+import { api, path } from "../api.js";
 import { h } from "../dom.js";
-import { localInput, timeZone } from "../format.js";
+import { localInput } from "../format.js";
 import { formDialog } from "../ui/dialog.js";
 import { checkbox, field, input, select } from "../ui/forms.js";
 import { toast } from "../ui/toast.js";
+import { hoursField } from "./hours.js";
 
-/** Adds a plate to one of `lists`, or changes the entry if it has an id. */
-export async function openEntryForm({ lists, entry = {}, onSaved }) {
+/** Adds a plate to one of `lists`, which are names or lists, or changes an entry with an id. */
+export async function openEntryForm({ lists: given, entry = {}, onSaved }) {
+  const lists = given.map((list) => (list.id ? list : { id: list, name: list }));
   const cameras = (await api.get("v1/cameras")).items.map(({ name }) => name);
+  const hours = hoursField(entry);
+  let warnedOf;
 
-  async function submit({ list = lists[0], plate, label, ...days }, form) {
+  async function warnOfRepeat(url, plate, list) {
+    const { items } = await api.get(url, { plate });
+    if (!items.length || warnedOf === url + plate) return;
+    warnedOf = url + plate;
+    const labels = items.map(({ label }) => label).filter(Boolean);
+    const known = `${items[0].plate} is already on ${list.name}`;
+    const whose = labels.length ? ` (${labels.join("; ")})` : "";
+    throw new Error(`${known}${whose}. Press Add again to give it another entry.`);
+  }
+
+  async function submit({ list: id, plate, label, uses, ...days }, form) {
+    const list = lists.find((each) => each.id === id) ?? lists[0];
     // A day that was left alone keeps its time, which an import or a script may have set.
     const time = (name) => (days[name] === dayOf(entry[name]) ? entry[name] : days[name] || null);
-    const chosen = new FormData(form).getAll("cameras");
     const body = {
       plate,
       label,
       valid_from: time("valid_from"),
       valid_until: time("valid_until"),
-      cameras: chosen,
+      cameras: new FormData(form).getAll("cameras"),
+      uses: uses === "" ? null : Number(uses),
+      ...hours.value(),
     };
-    const url = path`v1/lists/${list}/entries` + (entry.id ? `/${entry.id}` : "");
-    const saved = await api[entry.id ? "put" : "post"](
-      withQuery(url, { time_zone: timeZone }),
-      body,
-    );
-    toast(`${saved.plate} is on ${list}`);
-    await onSaved?.();
+    const url = path`v1/lists/${list.id}/entries`;
+    if (!entry.id) await warnOfRepeat(url, plate, list);
+    const saved = await (entry.id ? api.put(`${url}/${entry.id}`, body) : api.post(url, body));
+    toast(...outcome(saved, list));
+    await onSaved?.(saved);
   }
 
+  const plate = { value: entry.display_text ?? entry.plate, required: true, dir: "auto" };
+  const label = { value: entry.label, maxlength: 200, dir: "auto" };
+  const uses = { type: "number", min: 0, value: entry.uses, placeholder: "Any number" };
+  const spent = entry.used > 0 ? ` It has used ${entry.used}.` : "";
+  const choices = lists.map(({ id, name }) => [id, name]);
   const fields = [
-    lists.length > 1 &&
-      field(
-        "List",
-        select(
-          "list",
-          lists.map((name) => [name, name]),
-        ),
-      ),
-    field("Plate", input("plate", { value: entry.plate, required: true, class: "plate-input" })),
-    field(
-      "Label",
-      input("label", {
-        value: entry.label,
-        maxlength: 200,
-        placeholder: "Whose it is, or why it is here",
-      }),
-    ),
+    lists.length > 1 && field("List", select("list", choices)),
+    field("Plate", input("plate", { ...plate, class: "plate-input" })),
+    field("Label", input("label", { ...label, placeholder: "Whose it is, or why it is here" })),
     h(
       "div.pair",
       dayField("First day", "valid_from", entry),
       dayField("Last day", "valid_until", entry),
     ),
+    hours.element,
+    field("Uses", input("uses", uses), `Each pass that matches spends one.${spent}`),
     cameraChoices(cameras, entry.cameras ?? []),
   ];
   const title = entry.id
     ? `Change ${entry.plate}`
-    : `Add a plate to ${lists.length > 1 ? "a list" : lists[0]}`;
+    : `Add a plate to ${lists.length > 1 ? "a list" : lists[0].name}`;
   formDialog({ title, fields, action: entry.id ? "Save" : "Add", submit });
+}
+
+function outcome({ plate, others, warning }, list) {
+  const block = others.find((other) => other.kind === "block" && other.list !== list.name);
+  const said = `${plate} is on ${list.name}${warning ? " more than once" : ""}`;
+  return block ? [`${said}, and on the block list ${block.list}`, "bad"] : [said];
 }
 
 const dayOf = (time) => localInput(time).slice(0, 10);

@@ -63,6 +63,9 @@ class Reason(StrEnum):
     OUTSIDE_ZONES = "outside_zones"
     WRONG_DIRECTION = "wrong_direction"
     OVERLAY = "overlay"
+    MASKED = "masked"
+    MIRRORED = "mirrored"
+    NO_VEHICLE = "no_vehicle"
     TOO_BRIEF = "too_brief"
     UNSURE = "unsure"
 

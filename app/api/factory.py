@@ -21,7 +21,7 @@ from platewatch.app.api.access.session import Passwords
 from platewatch.app.api.dependencies import Admission
 from platewatch.app.api.errors import add_error_handlers, refusals
 from platewatch.app.api.passes.hub import Hub
-from platewatch.app.api.spec import DESCRIPTION, DescribedApi
+from platewatch.app.api.spec import DESCRIPTION, FIRST_TAGS, DescribedApi
 from platewatch.app.api.system import health
 from platewatch.app.api.system.metrics import ServiceCollector
 from platewatch.app.api.uploads import Uploads
@@ -46,6 +46,7 @@ def create_app(service: Service, tokens: Tokens) -> FastAPI:
         title="Platewatch",
         version=version("platewatch"),
         description=DESCRIPTION,
+        openapi_tags=[{"name": name} for name in FIRST_TAGS],
         docs_url=None,  # FastAPI's pages load scripts from the internet; the dashboard has its own
         redoc_url=None,
         lifespan=running,

@@ -19,6 +19,7 @@ as soon as the text is sure, and `left` with the final read. Each message is a `
 
 Unless the service is open on loopback, send an API key or a token as `Authorization: Bearer KEY`.
 """
+FIRST_TAGS = ("Passes", "Recognition", "Lists", "Cameras")
 _SCHEMAS = "#/components/schemas/"
 _WHO_MAY = {
     "anyone": "Anyone may call this.",
@@ -48,6 +49,11 @@ class DescribedApi(FastAPI):
 
 def _describe_operation(operation: dict[str, Any], access: str) -> None:
     operation["x-access"] = access
+    for kind, content in operation["responses"].get("200", {}).get("content", {}).items():
+        is_binary = not kind.startswith("text/")
+        content.setdefault(
+            "schema", {"type": "string"} | ({"format": "binary"} if is_binary else {})
+        )
     if description := operation.get("description"):
         operation["description"] = f"{description}\n\n{_WHO_MAY[access]}"
     if access != "anyone":

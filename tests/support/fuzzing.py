@@ -1,4 +1,4 @@
-"""Schemathesis against the real service, whose cameras can reach nothing but a stand-in."""
+"""Schemathesis against the real service, which can reach nothing but a stand-in on loopback."""
 
 import os
 import socket
@@ -18,6 +18,14 @@ from tests.support.server import running_service
 TOKEN = "fuzzing-token"
 SOURCES = ["rtsp://u:p%40@127.0.0.1/a?pwd=x", "http://***@127.0.0.1/***", "rtsps://127.0.0.1"]
 
+CONFINED_PATHS = (
+    "/(healthz|metrics)$",
+    "/v1/(session|users|keys|audit|plates|corrections|statistics|lists|sites|visits)",
+    "/v1/(recognize|plate-reader|image/alpr|vision/alpr)",
+    "/v1/cameras(/check|/.id.(/live|/rejections)?)?$",
+)
+"""No other is called, so no rule, notification or discovery is given an address to call."""
+
 # Some values come from things that exist, or generated requests would end at a 404 or a 422.
 CONFIG = """
 dictionaries.passes.values = {passes}
@@ -25,6 +33,7 @@ dictionaries.cameras.values = {cameras}
 dictionaries.lists.values = {lists}
 dictionaries.entries.values = {entries}
 dictionaries.sources.values = {sources}
+dictionaries.users.values = {users}
 dictionaries.plates.values = ["AB12 CDE", "京A12345"]
 parameters."path.name" = {{ dictionary = "lists", probability = 0.9 }}
 parameters."body.source" = {{ dictionary = "sources", probability = 0.7 }}
@@ -40,6 +49,10 @@ include-path-regex = "^/v1/cameras/"
 parameters."path.id" = {{ dictionary = "cameras", probability = 0.9 }}
 
 [[operations]]
+include-path-regex = "^/v1/users/"
+parameters."path.name" = {{ dictionary = "users", probability = 0.9 }}
+
+[[operations]]
 include-path-regex = "/entries/"
 parameters."path.id" = {{ dictionary = "entries", probability = 0.9 }}
 """
@@ -52,6 +65,7 @@ def fuzz(folder, *options):
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
         command += ["--checks=not_a_server_error", f"--header=Authorization: Bearer {TOKEN}"]
         command += ["--max-redirects=0", "--request-timeout=60", "--no-color", *options]
+        command += [f"--exclude-path-regex=^(?!{'|'.join(CONFINED_PATHS)})"]
         command += ["--suppress-health-check=too_slow"]  # its own speed, on a busy machine
         env = os.environ | {"NO_PROXY": "*", "no_proxy": "*"}
         return subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
@@ -65,7 +79,9 @@ def _populate(server):
     cameras = [create("/v1/cameras", name=str(n), source=SOURCES[0])["id"] for n in range(10)]
     entries = [create(f"/v1/lists/{name}/entries", plate="A123BC77")["id"] for name in lists]
     passes = [server.record(f"A{n}BC77") for n in range(100, 150)]
+    users = [create("/v1/users", name=name, password=TOKEN)["name"] for name in ("ann", "bob")]
     return {
+        "users": users,
         "lists": lists,
         "cameras": cameras,
         "entries": entries,

@@ -8,7 +8,7 @@ from platewatch.app.settings.section import Section, UserPath
 MAX_DAYS = 36_500
 
 
-class Retention(Section):
+class Retention(Section, defer_build=False):
     """What is deleted, and when."""
 
     keep_days: float | None = Field(
@@ -31,7 +31,7 @@ class Retention(Section):
     )
 
 
-class StorageSettings(Retention):
+class StorageSettings(Retention, defer_build=True):
     data_dir: UserPath = Field(
         default_factory=lambda: user_data_path("platewatch", appauthor=False),
         description="The folder of the SQLite database. By default, `platewatch` in the user's "

@@ -42,9 +42,11 @@ class DescribedApi(FastAPI):
         for route in iter_route_contexts(self.routes):
             if not (isinstance(route.original_route, APIRoute) and route.include_in_schema):
                 continue
-            if access := declared_access(route.dependencies):
-                for method in route.methods or ():
-                    _describe_operation(spec["paths"][route.path_format][method.lower()], access)
+            for method in route.methods or ():
+                access = declared_access(route.dependencies) or (
+                    "viewer" if method == "GET" else "admin"
+                )
+                _describe_operation(spec["paths"][route.path_format][method.lower()], access)
 
 
 def _describe_operation(operation: dict[str, Any], access: str) -> None:

@@ -6,7 +6,15 @@ import { empty, failure } from "./ui/states.js";
 
 const PREFETCH_DELAY_MS = 3000;
 
-const loadPage = async (name) => (await import(`./pages/${name}.js`)).default;
+/** These wait for the first page, and are then at hand even during an outage. */
+const PREFETCHED = ["live", "history", "lists", "cameras", "camera", "sign-in"];
+
+/** A browser asks for a module only once, so trying again takes a reload. */
+const loadPage = (name) =>
+  import(`./pages/${name}.js`).then(
+    (module) => module.default,
+    (error) => () => failure(error, () => location.reload()),
+  );
 
 async function pageFor({ section, id }) {
   const { detail, under, role } = PAGES[section];
@@ -14,12 +22,6 @@ async function pageFor({ section, id }) {
     return () => empty("users", `This page is for ${role}s`, "An admin can change your role.");
   }
   return loadPage((id && detail) || under || section);
-}
-
-/** The other pages wait for the first, and are then at hand even during an outage. */
-function prefetchPages() {
-  const names = Object.entries(PAGES).flatMap(([name, page]) => [page.under ?? name, page.detail]);
-  return Promise.allSettled([...names.filter(Boolean), "sign-in"].map(loadPage));
 }
 
 let shown;
@@ -37,14 +39,14 @@ async function show() {
   fill(document.body, session.role && shell(signal));
   if (session.role) return route(pageFor, document.querySelector("main"), signal);
   const signInPage = await loadPage("sign-in");
-  if (!signal.aborted) fill(document.body, signInPage()).querySelector("input").focus();
+  if (!signal.aborted) fill(document.body, signInPage()).querySelector("input")?.focus();
 }
 
 function start() {
-  pageFor(currentPlace()).catch(() => {}); // while the session loads; the router reports a failure
+  pageFor(currentPlace()); // while the session loads
   loadSession().catch((error) => fill(document.body, failure(error, start)));
 }
 
 identity.addEventListener("changed", show);
 start();
-setTimeout(prefetchPages, PREFETCH_DELAY_MS);
+setTimeout(() => PREFETCHED.forEach(loadPage), PREFETCH_DELAY_MS);

@@ -40,8 +40,13 @@ ADVICE: dict[Reason | PictureFault, str] = {
     Reason.WRONG_DIRECTION: (
         "The vehicle went against this camera's direction. If it should count, clear the direction."
     ),
-    Reason.OVERLAY: (
-        "This looks like text that the camera prints on its picture. A mask over it saves the work."
+    Reason.MASKED: "The plate is under a mask. If it should count, make the mask smaller.",
+    Reason.MIRRORED: (
+        "The plate reads only in a mirror. If all do, turn off the camera's mirroring or set flip. "
+        "A reflection in glass or water needs no change."
+    ),
+    Reason.NO_VEHICLE: (
+        "This is on no vehicle, like a sign or the camera's caption. A mask over it saves the work."
     ),
     Reason.TOO_BRIEF: (
         "The plate was in view too briefly. Raise the frame rate, or aim along the lane rather "

@@ -1,4 +1,4 @@
-"""Times what a list adds to a pass, and its import, export and search over HTTP.
+"""The CPU time that a list adds to a pass, and that of its import, export and search over HTTP.
 
 python -m benchmarks.lists [--entries 100000]
 """
@@ -61,8 +61,7 @@ def _time_routes(server: RunningService, listed: list[str]) -> None:
         "Add one entry": lambda: server.http.post(f"{URL}/entries", json={"plate": "AB12CDE"}),
     }
     for name, request in requests.items():
-        start_s, elapsed_ms = time.process_time(), _elapsed_ms(request)
-        print(f"{name}: {elapsed_ms:.0f} ms, {1000 * (time.process_time() - start_s):.0f} of CPU")
+        print(f"{name}: {_cpu_ms(request):.0f} ms")
 
 
 def _workbook(rows: list[list[str]]) -> bytes:
@@ -78,17 +77,16 @@ def _time_passes(matcher: Matcher, reads: list[str], kind: str) -> None:
     """A pass is matched twice: when it is seen, and when it leaves."""
     passes = [StoredPass.of(seen(text).pass_, "gate", "gate") for text in reads]
     times_ms = [
-        _elapsed_ms(lambda pass_=pass_: [matcher.judge(pass_) for _ in range(2)])
-        for pass_ in passes
+        _cpu_ms(lambda pass_=pass_: [matcher.judge(pass_) for _ in range(2)]) for pass_ in passes
     ]
     median, p95 = np.percentile(times_ms, [50, 95])
     print(f"A pass, {kind} list: median {median:.2f} ms, 95th percentile {p95:.2f} ms")
 
 
-def _elapsed_ms(task: Callable[[], object]) -> float:
-    start_s = time.perf_counter()
+def _cpu_ms(task: Callable[[], object]) -> float:
+    start_s = time.process_time()
     task()
-    return 1000 * (time.perf_counter() - start_s)
+    return 1000 * (time.process_time() - start_s)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,10 @@ def compare(listed: Iterable[ListedEntry], entries: Iterable[Entry], replace_all
 def keeping(
     names: Sequence[str], listed: Iterable[ListedEntry], entries: list[Entry]
 ) -> list[Entry]:
-    """The entries, with the named fields as each listed entry of the same plate has them."""
+    """The entries, with the named fields of the listed entry that is otherwise the same.
+
+    If none is, one is made for each listed entry of the plate, so that no limit is lost.
+    """
     if not names:
         return entries
     old: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -46,9 +49,9 @@ def keeping(
         old[each.entry.key].append(each.entry)
     kept: list[Entry] = []
     for entry in entries:
-        alike = filter(entry.has_plate_of, old.get(entry.key, ()))
-        fields = ({name: getattr(before, name) for name in names} for before in alike)
-        kept += dict.fromkeys(replace(entry, **each) for each in fields) or [entry]
+        alike = [before for before in old.get(entry.key, ()) if entry.has_plate_of(before)]
+        filled = [replace(entry, **{n: getattr(before, n) for n in names}) for before in alike]
+        kept += dict.fromkeys([each for each in filled if each in alike] or filled or [entry])
     return kept
 
 

@@ -15,6 +15,7 @@ MAX_USES = 1_000_000
 # Wildcards and the like, which would otherwise be dropped as if they were separators.
 _NOT_A_SEPARATOR = re.compile(r"[*?%#&+<>@,;()\[\]\ufffd]")
 _GAP = re.compile(r"[\s\-‐-―−.·•・_/|:]+")
+_IS_PLAIN = re.compile("[A-Za-z0-9 ]*")  # most are, and need no `normalise`, which is slow
 _NUMBER = re.compile(r"\d[.,]?\d*E\+\d+|\d+\.0{1,2}", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 # Printed on the plate, but no part of its text. A shorter plate may have such a group of its own.
@@ -33,7 +34,9 @@ def spaced_plate_of(typed: str) -> str:
         raise ListError(f"{quoted(typed)} was saved as a number: format the plate column as text")
     if stray := _NOT_A_SEPARATOR.search(typed):
         raise ListError(f"{quoted(typed)} is not a plate: no plate holds {stray[0]!r}")
-    spaced = " ".join(normalise(_GAP.sub(" ", typed), keep=" ").split())
+    groups = _GAP.sub(" ", typed)
+    plain = groups.upper() if _IS_PLAIN.fullmatch(groups) else normalise(groups, keep=" ")
+    spaced = " ".join(plain.split())
     if not spaced.isascii() and (whole := normalise(typed)) != spaced.replace(" ", ""):
         spaced = whole  # words that locals type with it, such as a province, are gone
     if _length(unsigned := _COUNTRY_SIGN.sub("", spaced)) >= _SHORTEST_BESIDE_A_SIGN:
@@ -60,7 +63,7 @@ def entry_of(
         raise ListError(f"the label is longer than {MAX_LABEL_LENGTH} characters")
     if valid_from and valid_until and valid_until < valid_from:
         raise ListError("the entry ends before it begins")
-    names = tuple(dict.fromkeys(filter(None, map(_one_line, cameras))))
+    names = tuple(dict.fromkeys(filter(None, map(_one_line, cameras)))) if cameras else ()
     text, gaps = spaced.replace(" ", ""), spaced if " " in spaced else ""
     return Entry(text, label, valid_from, valid_until, names, hours, uses, gaps, used)
 

@@ -31,7 +31,8 @@ ATTEMPTS = 3
 
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _CSV = {"text/csv": {"schema": {"type": "string"}, "example": "plate\nAB12CDE\n"}}
-_FILE = _CSV | {_XLSX: {"schema": {"type": "string", "format": "binary"}}}
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+_FILE = dict.fromkeys(["application/octet-stream", "text/csv", _XLSX], _BYTES)
 _ROLE = f"({'|'.join(Role)})?"
 _FIRST = f"The first {MAX_SHOWN:,}."
 

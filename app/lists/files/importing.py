@@ -144,9 +144,9 @@ def _with_missing_fields(
     ]
     if limited and not choices.missing_limits:
         keys = {entry.key for entry in entries}
-        if plates := [each.entry.plate for each in limited if each.entry.key in keys]:
+        if plates := sorted({each.entry.plate for each in limited if each.entry.key in keys}):
             which = plates[0] + (f" and {len(plates) - 1} more" if plates[1:] else "")
-            detail = f"the file has no column for limits that {which} had: keep or drop them"
+            detail = f"the file has no column for the limits of {which}: keep or drop them"
             plan.doubts.append(Doubt("missing_limits", detail))
     kept = [] if choices.missing_limits == "drop" or not limited else limits
     return keeping(kept + ["label"] * (Role.LABEL not in roles), listed, entries)

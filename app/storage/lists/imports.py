@@ -44,7 +44,7 @@ def staged(
     try:
         for rows in (chain(added, changed), removed):
             while batch := list(islice(rows, BATCH_ENTRIES)):
-                connection.execute(insert(_STAGED), batch)
+                connection.execute(insert(_STAGED), _without_empty_columns(batch))
         yield
     finally:
         if not connection.invalidated:
@@ -75,6 +75,12 @@ def undo(connection: Connection, list_id: str, note: Values) -> None:
     connection.execute(insert(list_entries).from_select(_COLUMNS, removed))
     connection.execute(delete(replaced_entries).filter_by(list_id=list_id))
     _note(connection, list_id, None)
+
+
+def _without_empty_columns(rows: list[Values]) -> list[Values]:
+    """Most are, and each value costs time to send."""
+    names = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    return [{name: row[name] for name in names} for row in rows]
 
 
 def _copy_over(connection: Connection, source: Table, list_id: str) -> None:

@@ -60,6 +60,7 @@ list_entries = Table(
 # What each list's last import changed or removed, as it was before.
 replaced_entries = Table("replaced_entries", metadata, *_entry_columns())
 
+_NONE: frozenset[Any] = frozenset()
 _SIZE = select(func.count()).where(list_entries.c.list_id == lists.c.id).scalar_subquery()
 LISTS = select(lists, _SIZE.label("entries")).order_by(lists.c.key)
 ENTRIES = select(list_entries, *lists.c["name", "kind", "near_matches"]).join(lists)
@@ -86,7 +87,7 @@ class EntryRows:
 
     def values(self, list_id: str, entry: Entry) -> Values:
         """All but its id and the count of its uses."""
-        cameras = (id or name for name, id in map(self.camera, entry.cameras))
+        cameras = [id or name for name, id in map(self.camera, entry.cameras)]
         return {
             "list_id": list_id,
             "key": entry.key,
@@ -96,30 +97,29 @@ class EntryRows:
             "label_key": entry.label.casefold(),
             "valid_from_us": entry.valid_from and to_microseconds(entry.valid_from),
             "valid_until_us": entry.valid_until and to_microseconds(entry.valid_until),
-            "cameras": list(dict.fromkeys(cameras)) or None,
+            "cameras": list(dict.fromkeys(cameras)) if cameras else None,
             "hours": entry.hours and "; ".join(entry.hours.texts),
             "time_zone": entry.hours and entry.hours.time_zone,
             "uses": entry.uses,
         }
 
     def listed(self, row: AnyRow) -> ListedEntry:
-        # Unpacking is ten times as fast as asking by name.
+        # Unpacking is much faster than asking by name.
         id, list_id, _, plate, spaced, label, _, from_us, until_us, references, *rest = row
         hours, time_zone, uses, used, used_by, list_name, kind, near_matches = rest
-        cameras = [self.camera(reference) for reference in references or ()]
+        names, keys = self._cameras_of(references) if references else ((), _NONE)
         entry = Entry(
             plate,
             label,
             None if from_us is None else from_microseconds(from_us),
             None if until_us is None else from_microseconds(until_us),
-            tuple(dict.fromkeys(name for name, _ in cameras)),
+            names,
             hours and _hours(hours, time_zone),
             uses,
             spaced,
             used,
         )
-        keys = frozenset(id or name.casefold() for name, id in cameras)
-        passes = frozenset(map(UUID, used_by or ()))
+        passes = frozenset(map(UUID, used_by)) if used_by else _NONE
         return ListedEntry(
             id, entry, list_name, list_id, ListKind(kind), near_matches, keys, passes
         )
@@ -129,6 +129,10 @@ class EntryRows:
         if reference not in self._cameras:
             self._cameras[reference] = _camera(self._directory(), reference)
         return self._cameras[reference]
+
+    def _cameras_of(self, references: list[str]) -> tuple[tuple[str, ...], frozenset[str]]:
+        cameras = dict(map(self.camera, references))
+        return tuple(cameras), frozenset(id or name.casefold() for name, id in cameras.items())
 
 
 def _camera(directory: Directory, reference: str) -> tuple[str, str | None]:

@@ -109,6 +109,12 @@ def test_an_import_gives_a_visitor_no_lasting_access_unasked(server, limit, repl
         assert (entry["label"], entry[name] == visitor[name]) == ("Ann", keeps)
 
 
+def test_a_file_with_no_labels_leaves_each_booking_its_own(server):
+    import_csv(server, "plate,name,until\nAB1,Ann,2030-01-01\nAB1,Bob,2031-01-01")
+    report = import_csv(server, "plate,until\nAB1,2031-01-01\nAB1,2030-01-01").json()
+    assert (report["imported"], report["unchanged"]) == (2, 2)
+
+
 def test_a_plate_that_is_added_twice_and_removed_once_is_said_to_be_listed(server):
     first, second, _, other = (
         server.http.post(f"{URL}/entries", json={"plate": typed}).json()

@@ -65,7 +65,7 @@ export function entriesTable(list, onChanged, signal) {
     return h(
       "tr",
       h("td", h("a.bare", history, plateChip(entry.display_text))),
-      h("td", h("span.line", entry.label && h("bdi", entry.label), badges(list, entry))),
+      h("td", h("span.line", entry.label !== "" && h("bdi", entry.label), badges(list, entry))),
       h("td", limits.length ? limits : h("span.muted", "Always")),
       h("td", entry.cameras.join(", ") || h("span.muted", "All cameras")),
       h("td", can("operator") && tools()),

@@ -43,7 +43,7 @@ export async function openEntryForm({ lists: given, entry = {}, onSaved }) {
     await onSaved?.(saved);
   }
 
-  const plate = { value: entry.display_text ?? entry.plate, required: true, dir: "auto" };
+  const plate = { value: entry.display_text ?? entry.plate, required: true };
   const label = { value: entry.label, maxlength: 200, dir: "auto" };
   const uses = { type: "number", min: 0, value: entry.uses, placeholder: "Any number" };
   const spent = entry.used > 0 ? ` It has used ${entry.used}.` : "";

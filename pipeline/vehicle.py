@@ -21,12 +21,13 @@ MODEL_FILE = "vehicle/vehicle.onnx"
 INPUT_SIZE = (192, 160)
 PLATE_SIDE_M = 0.24
 """The root of a plate's area, which is much the same for long plates and square ones."""
-ABSENT_BELOW = 0.05
+ABSENT_BELOW = 0.005
 """Far below a half, since a lost vehicle is much worse than a sign let through."""
-SURE_ABOVE = 0.35
-LEAST_FIT_TO_DESCRIBE = 0.08
+SURE_ABOVE = 0.2
+"""Of the way from a blind guess to certainty. Below it, most answers are wrong."""
+LEAST_FIT_TO_DESCRIBE = 0.107
 """A picture that is smaller than this share of `surroundings` shows little but the plate."""
-LEAST_FIT_TO_DENY = 0.4
+LEAST_FIT_TO_DENY = 0.33
 """In a closer picture, a vehicle's flat tailgate looks like a wall."""
 DARK_LEVEL = 32
 """A camera that is exposed for plates at night leaves the vehicle below this."""
@@ -125,7 +126,7 @@ def pixels_per_metre(plate: Box) -> float:
 def surroundings(plate: Box) -> Box:
     """Where a car's front or rear would be, from its roof to the road."""
     (x, y), metre = plate.centre, pixels_per_metre(plate)
-    return Box(x - 1.11 * metre, y - 1.3 * metre, 2.22 * metre, 1.85 * metre)
+    return Box(x - 0.96 * metre, y - 1.125 * metre, 1.92 * metre, 1.6 * metre)
 
 
 def share_that_fits(window: Box, image: Image) -> float:
@@ -162,11 +163,10 @@ def _is_dark(image: Image) -> bool:
 def _sample(image: Image) -> Floats:
     """Some of its pixels, a row each."""
     rows, columns = (np.linspace(0, size - 1, 32).astype(int) for size in image.shape[:2])
-    return image[rows[:, None], columns].reshape(-1, 3).astype(float)
+    return np.asarray(image[rows[:, None], columns].reshape(-1, 3), float)
 
 
 def _if_sure(kind: type[Choice], chances: Floats) -> Choice | None:
-    """The likeliest, if it is `SURE_ABOVE` of the way from a blind guess to certainty."""
     blind = 1 / len(chances)
     is_sure = chances.max() > blind + SURE_ABOVE * (1 - blind)
     return list(kind)[chances.argmax()] if is_sure else None

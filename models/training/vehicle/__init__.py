@@ -1,0 +1,1 @@
+"""Trains the vehicle network: `python -m platewatch.models.training.vehicle.student --help`."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.video.reels import FPS, Reel
 from benchmarks.video.shots import SLOT_S
+from platewatch.pipeline.alphabet import fold_twins
 from platewatch.pipeline.geometry import Box
-from platewatch.pipeline.video.texts import differences
 
 READY_WIDTH_PX = 80
 
@@ -50,8 +50,8 @@ def total(tallies: Iterable[Tally]) -> Tally:
 
 def score_pass(text: str, told: Sequence[Told], ready_s: float | None = None) -> Tally:
     """`told` are all the passes that were reported for one vehicle."""
-    is_right = any(not differences(one.text, text) for one in told)
-    seen_right = sum(not differences(one.seen_text, text) for one in told)
+    is_right = any(fold_twins(one.text) == fold_twins(text) for one in told)
+    seen_right = sum(fold_twins(one.seen_text) == fold_twins(text) for one in told)
     is_faultless = is_right and seen_right == len(told) == 1
     story = ", ".join(f"seen {one.seen_text}, left {one.text}" for one in told) or "missed"
     return Tally(

@@ -1,33 +1,122 @@
-"""Fuses the reads of one plate, character by character."""
+"""Reads of a plate: how they are fused, and the test of whether two are of the same plate."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from platewatch.pipeline.alphabet import ALPHABET
+from platewatch.pipeline.alphabet import TWINS, as_printed, fold_twins
 from platewatch.pipeline.engine import Reading
 from platewatch.pipeline.formats.decoder import Decoder
-from platewatch.pipeline.geometry import Box, Floats, side_lengths
+from platewatch.pipeline.geometry import (
+    Box,
+    Corners,
+    Floats,
+    Image,
+    crop,
+    part_of,
+    rectify,
+    side_lengths,
+)
 from platewatch.pipeline.plate import Candidate, Plate
-from platewatch.pipeline.video.texts import differences, is_fragment
+from platewatch.pipeline.video.search import Sighting
+from platewatch.pipeline.video.thresholds import (
+    AMPLE_WIDTH_PX,
+    CERTAIN,
+    GROWTH,
+    LEGIBLE,
+    READABLE_WIDTH_PX,
+    SURE,
+)
 
 READS_KEPT = 12
-AMPLE_WIDTH_PX = 140
-"""A wider plate reads no better."""
+"""Further ones, which are the worst, change nothing."""
 VETO_FLOOR = 0.01
 """Added to each chance before pooling, so that one bad frame cannot rule a character out."""
 MOST_INDEPENDENT_READS = 1.6
 """Frames share their errors, so that any number of them counts as only this many."""
-TRUSTED_WHOLE = 0.8
+SHORTEST_FRAGMENT = 3
+"""Fewer characters are found in too many plates."""
+LEAST_SHARPNESS = 0.45
+"""The mean step between pixels of a plate at the readable width, over its contrast."""
+_LETTERING = 0.1, 0.2, 0.9, 0.8
+"""The part of a plate that is clear of its rim."""
+
+
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """A text in printed order with its twins folded, and the chance that each symbol is right."""
+
+    symbols: str = ""
+    chances: tuple[float, ...] = ()
+    confidence: float = 0
+    width_px: float = math.inf
+
+    @classmethod
+    def of(
+        cls, best: Candidate, readings: Sequence[Reading] = (), width_px: float = math.inf
+    ) -> Self:
+        symbols = fold_twins(as_printed(best.text))
+        chances = [0.0] * len(symbols)
+        for reading in readings:
+            for place in range(len(symbols)) if len(reading.characters) == len(symbols) else ():
+                spellings = (symbols[place], *(c for c in TWINS if TWINS[c] == symbols[place]))
+                columns = [i for i in map(reading.alphabet.find, spellings) if i >= 0]
+                row = reading.characters[place]
+                chances[place] += reading.likelihood * sum(float(row[i]) for i in columns)
+        # Formats may make a text surer than its pictures do.
+        at_least = tuple(max(chance, best.confidence) for chance in chances)
+        return cls(symbols, at_least, best.confidence, width_px)
+
+    def is_fragment_of(self, other: "Spelling") -> bool:
+        """Whether it could be what shows of a longer text, with a half-hidden symbol misread."""
+        part, whole = self.symbols, other.symbols
+        if not SHORTEST_FRAGMENT <= len(part) < len(whole):
+            return False
+        at_the_ends = Prefix.similarity(part, whole) + Postfix.similarity(part, whole)
+        return part in whole or at_the_ends >= max(len(part) - 1, SHORTEST_FRAGMENT)
+
+
+def chance_different(one: Spelling, other: Spelling) -> float | None:
+    """The chance that two texts are of different plates, by their characters alone.
+
+    It is 0 only for equal texts, 1 only where no misreading could explain them, and None where
+    they are unlike but one is too poor to count.
+    """
+    if one.symbols and one.symbols == other.symbols:
+        return 0
+    if one.is_fragment_of(other) or other.is_fragment_of(one):
+        return LEGIBLE
+    edits = Levenshtein.editops(one.symbols, other.symbols)
+    if 2 * len(edits) >= max(len(one.symbols), len(other.symbols)):
+        return 1 if min(one.confidence, other.confidence) >= LEGIBLE else None
+    # One real difference is enough, and it is real if both were read right at that place.
+    real = [
+        one.chances[edit.src_pos] * other.chances[edit.dest_pos]
+        if edit.tag == "replace"
+        else one.confidence * other.confidence
+        for edit in edits
+    ]
+    far_px, near_px = sorted((one.width_px, other.width_px))
+    if GROWTH * far_px < min(near_px, GROWTH**2 * READABLE_WIDTH_PX):
+        real = [SURE * chance for chance in real]  # a nearer read may correct a far one
+    if sum(chance >= CERTAIN for chance in real) > 1:
+        return 1
+    return max(1 - math.prod(1 - chance for chance in real) - VETO_FLOOR, VETO_FLOOR)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Read:
+    """One plate, as one frame shows it."""
+
     plate: Plate
     readings: Sequence[Reading]
+    spelling: Spelling
     width_px: float
     aspect: float
     weight: float
@@ -35,32 +124,76 @@ class Read:
     @classmethod
     def of(cls, plate: Plate, readings: Sequence[Reading]) -> Self:
         width, height = side_lengths(plate.corners)
-        size = min(width / AMPLE_WIDTH_PX, 1)
-        wholeness = sum(reading.likelihood for reading in readings)
-        weight = size**3 * wholeness * (0.1 + plate.confidence)
-        return cls(plate, readings, width, width / max(height, 1), max(weight, 1e-12))
-
-    @classmethod
-    def remembered(cls, plate: Plate) -> Self:
-        """Stands for the reads behind a stored text."""
-        alphabet = "".join(dict.fromkeys(ALPHABET + plate.text))
-        characters = np.eye(len(alphabet))[[alphabet.index(c) for c in plate.text]]
-        return cls.of(plate, [Reading(characters, plate.confidence, alphabet)])
+        size = min(max(width, 1) / AMPLE_WIDTH_PX, 1)
+        likelihood = sum(reading.likelihood for reading in readings)
+        weight = size**3 * likelihood * (1 - SURE + plate.confidence)  # size counts most of all
+        spelling = Spelling.of(plate.candidates[0], readings, width)
+        return cls(plate, readings, spelling, width, width / max(height, 1), weight)
 
     def is_part_of(self, other: "Read") -> bool:
-        if other.plate.confidence < TRUSTED_WHOLE:
-            return False
-        lacks = len(other.plate.text) - len(self.plate.text)
-        is_narrower = self.aspect < 0.92 * other.aspect
-        return (lacks > 1 or is_narrower) and is_fragment(self.plate.text, other.plate.text)
+        """One character more may be the rim, misread, unless the plate is longer too."""
+        lacks = len(other.spelling.symbols) - len(self.spelling.symbols)
+        is_shorter = lacks > 1 or (lacks > 0 and self.aspect < SURE * other.aspect)
+        is_trusted = other.plate.confidence >= SURE
+        return is_shorter and is_trusted and self.spelling.is_fragment_of(other.spelling)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class BestShot:
+    """What a track keeps of its best sighting."""
+
+    read: Read | None
+    plate: Image
+    frame: Image | None
+    """Left out for clutter, of which a busy picture holds much."""
+    corners: Corners
+    corners_in_plate: Corners
+    stamp_s: float
+    score: float
+    width_px: float
+    is_at_edge: bool
+
+    @classmethod
+    def of(cls, sighting: Sighting, read: Read | None, keep_frame: bool) -> Self:
+        image, corners = sighting.frame.image, sighting.corners
+        around = sighting.box.grown(sighting.height_px / 3, sighting.height_px / 3).clipped_to(
+            image
+        )
+        return cls(
+            read=read,
+            plate=crop(image, around).copy(),
+            frame=image if keep_frame else None,
+            corners=corners,
+            corners_in_plate=corners - (around.x, around.y),
+            stamp_s=sighting.frame.stamp_s,
+            score=sighting.score,
+            width_px=sighting.width_px,
+            is_at_edge=sighting.is_at_edge,
+        )
+
+    def merit(self, spelling: Spelling) -> tuple[bool, bool, float, bool, float]:
+        """One that was read as the final text beats any that was not."""
+        agrees = bool(self.read and self.read.spelling.symbols == spelling.symbols)
+        weight = self.read.weight if self.read else 0
+        return self.frame is not None, agrees, weight, not self.is_at_edge, self.score
+
+    @property
+    def is_blurred(self) -> bool:
+        size = READABLE_WIDTH_PX, READABLE_WIDTH_PX // 4
+        plate = rectify(self.plate, part_of(self.corners_in_plate, *_LETTERING), size)
+        grey = cv2.cvtColor(plate, cv2.COLOR_BGR2GRAY)
+        return bool(cv2.absdiff(grey[:, 1:], grey[:, :-1]).mean() <= LEAST_SHARPNESS * grey.std())
 
 
 class Evidence:
-    def __init__(self, decoder: Decoder) -> None:
-        self._decoder = decoder
+    """The best reads of one plate, and what they say together."""
+
+    def __init__(self, remembered: tuple[Candidate, ...] = ()) -> None:
+        """`remembered` stands for reads that are no longer at hand, until fresh ones are surer."""
         self.reads: list[Read] = []
-        """The best few, best first."""
-        self.candidates: tuple[Candidate, ...] = ()
+        """Best first."""
+        self.candidates = self._remembered = remembered
+        self.spelling = Spelling.of(remembered[0]) if remembered else Spelling()
 
     @property
     def text(self) -> str:
@@ -68,63 +201,65 @@ class Evidence:
 
     @property
     def confidence(self) -> float:
-        return self.candidates[0].confidence if self.candidates else 0
+        return self.spelling.confidence
 
     @property
     def width_px(self) -> float:
         """Of the plate in its best read."""
         return self.reads[0].width_px if self.reads else 0
 
-    @property
-    def agreeing_reads(self) -> int:
-        return sum(not differences(read.plate.text, self.text) for read in self.reads)
-
-    def add(self, reads: Iterable[Read]) -> None:
+    def add(self, reads: Iterable[Read], decoder: Decoder) -> None:
         every = sorted([*self.reads, *reads], key=lambda read: -read.weight)
         whole = [read for read in every if not any(map(read.is_part_of, every))][:READS_KEPT]
-        if whole != self.reads:
-            self.reads = whole
-            is_alone = len(whole) == 1
-            fused = () if is_alone else self._decoder.decode(fuse(whole))
-            self.candidates = fused or whole[0].plate.candidates
+        if whole == self.reads:
+            return
+        self.reads = whole
+        readings = fuse(whole) if len(whole) > 1 else ()
+        if candidates := readings and decoder.decode(readings):
+            spelling = Spelling.of(candidates[0], readings, self.width_px)
+        else:
+            candidates, spelling = whole[0].plate.candidates, whole[0].spelling
+        if not self._remembered or spelling.confidence > self._remembered[0].confidence:
+            self.candidates, self.spelling, self._remembered = candidates, spelling, ()
 
 
 def fuse(reads: Sequence[Read]) -> list[Reading]:
-    """One reading for each length of text, from a weighted geometric mean of the reads."""
+    """One reading for each likely length of text, from a weighted geometric mean of the reads."""
     total = sum(read.weight for read in reads)
-    alphabets = {reading.alphabet for read in reads for reading in read.readings}
-    alphabet = "".join(dict.fromkeys("".join(sorted(alphabets))))
-    by_length: dict[int, list[tuple[float, Floats]]] = defaultdict(list)
+    votes: dict[int, list[tuple[float, Reading]]] = defaultdict(list)
     for read in reads:
         for reading in read.readings:
             share = read.weight * reading.likelihood / total
-            by_length[len(reading.characters)].append((share, _over(alphabet, reading)))
+            votes[len(reading.characters)].append((share, reading))
     power = _independent_reads(reads)
-    chances = {length: sum(share for share, _ in votes) for length, votes in by_length.items()}
+    chances = {length: sum(share for share, _ in own) for length, own in votes.items()}
     no_plate = max(0, 1 - sum(chances.values()))
     scale = sum(chance**power for chance in [no_plate, *chances.values()])
     return [
-        Reading(_pool(by_length[length], power), chance**power / scale, alphabet)
-        for length, chance in sorted(chances.items(), key=lambda item: -item[1])[:3]
-        if length and chance > 1e-4
+        _pool(votes[length], power, chance**power / scale)
+        for length, chance in sorted(chances.items(), key=lambda item: -item[1])
+        if length and chance > VETO_FLOOR * max(chances.values())
     ]
 
 
-def _over(alphabet: str, reading: Reading) -> Floats:
-    """A remembered text may lack letters that a user's model has learnt."""
-    if reading.alphabet == alphabet:
-        return reading.characters
-    characters = np.zeros((len(reading.characters), len(alphabet)))
-    characters[:, [alphabet.index(c) for c in reading.alphabet]] = reading.characters
-    return characters
-
-
-def _pool(votes: list[tuple[float, Floats]], power: float) -> Floats:
+def _pool(votes: list[tuple[float, Reading]], power: float, likelihood: float) -> Reading:
     shares = np.array([share for share, _ in votes])
-    logs = np.log(np.stack([characters for _, characters in votes]) + VETO_FLOOR)
-    mean = np.exp(np.einsum("v,vpc->pc", shares / shares.sum(), logs))
-    pooled = np.maximum(mean - VETO_FLOOR, 1e-9) ** power
-    return np.asarray(pooled / pooled.sum(axis=1, keepdims=True))
+    shares /= shares.sum()
+    readings = [reading for _, reading in votes]
+    logs = np.log(np.array([reading.characters for reading in readings], np.float32) + VETO_FLOOR)
+    mean = np.exp(_mean(shares, logs))
+    pooled = np.maximum(mean - VETO_FLOOR, np.finfo(np.float32).eps) ** power
+    gaps = [reading.gaps for reading in readings if reading.gaps is not None]
+    return Reading(
+        pooled / pooled.sum(axis=1, keepdims=True),
+        likelihood,
+        readings[0].alphabet,
+        _mean(shares, np.array(gaps)) if len(gaps) == len(readings) else None,
+    )
+
+
+def _mean(shares: Floats, arrays: Floats) -> Floats:
+    return np.asarray(np.einsum("v,v...->...", shares, arrays))
 
 
 def _independent_reads(reads: Sequence[Read]) -> float:
@@ -132,7 +267,7 @@ def _independent_reads(reads: Sequence[Read]) -> float:
     places: list[tuple[Box, float]] = []
     for read in reads:
         box = read.plate.box
-        if all(box.iou(other) < 0.85 for other, _ in places):
+        if all(box.iou(other) < SURE**2 for other, _ in places):
             places.append((box, read.weight))
     weights = [weight for _, weight in places]
     return 1 + (MOST_INDEPENDENT_READS - 1) * (1 - max(weights) / sum(weights))

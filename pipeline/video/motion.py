@@ -1,71 +1,129 @@
-"""Finds what has changed in a picture, on a thumbnail that costs almost nothing."""
+"""What a thumbnail tells for almost no cost: what has moved, and whether a place is empty."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
 
 import cv2
 import numpy as np
 
-from platewatch.pipeline.geometry import Box, Image
-from platewatch.pipeline.video.view import Polygon, View
+from platewatch.pipeline.geometry import Box, Floats, Image, crop
+from platewatch.pipeline.video.thresholds import LEGIBLE, SURE
+from platewatch.pipeline.video.view import Polygon, View, patches, scaled
 
 THUMBNAIL_CELLS = 96
-"""Along the longer side."""
+"""Along the longer side. A readable plate still covers a few."""
 LEAST_CHANGE = 9
-"""Grey levels by which a cell must change in a clean picture. A noisy one needs more."""
+"""Grey levels by which a cell must change in a clean picture, where key frames change fewer."""
 CHANGE_OVER_NOISE = 7
-NOISIEST = 3.0
+"""A noisy picture needs more: no cell of thousands strays this far by chance."""
+MOST_CHANGE = 21
+"""Any vehicle changes more, so that no amount of noise or traffic blinds the detector."""
+NOISE_RISE = 0.14
+"""Grey levels a frame. The level falls at once and rises slowly, so traffic is not noise."""
+DARK = 40
+"""The grey level under which, and as near to white, a place shows too little to judge."""
+SHADE = 0.1
+"""The share by which two cells may differ in brightness and look alike."""
 
 _NEIGHBOURS = np.ones((5, 5), np.uint8)
+"""A vehicle's flat panels do not change as it moves, but lie this near to edges that do."""
 
 
-class Motion:
+class Look(Enum):
+    """What a place shows, where a plate was and is not found now."""
+
+    EMPTY = auto()
+    """What it showed before the vehicle came."""
+    VEHICLE = auto()
+    """Some of the vehicle's bodywork."""
+    DARK = auto()
+    COVERED = auto()
+    """Neither the vehicle nor what was there before."""
+    UNKNOWN = auto()
+    """Not the vehicle, but the place was never seen without it."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Place:
+    """The bodywork around a plate, from 0 to 1 in the picture, and a thumbnail that shows it."""
+
+    box: Box
+    thumbnail: Image
+
+
+class MotionDetector:
+    """Compares each cell with how it looked when it last changed, so that slow motion adds up."""
+
     def __init__(self, view: View) -> None:
+        self.thumbnail: Image = np.zeros((0, 0), np.uint8)
+        """The latest picture, grey and as displayed."""
         self._view = view
-        self._reference: Image = np.zeros((0, 0), np.uint8)
-        self._unmasked = self._in_zones = self._reference
-        self._previous: list[Box] = []
-        self._noise = NOISIEST
+        self._reference = self._changed = self._watched = self.thumbnail
+        self._level: float = MOST_CHANGE
 
-    def changes(self, raw: Image, everywhere: bool) -> list[Box]:
-        """Boxes, from 0 to 1 in the displayed picture, in the zones or else `everywhere`.
+    def update(self, image: Image, everywhere: bool = False) -> list[Box]:
+        """What has changed in the zones and outside the masks, or else `everywhere`.
 
-        A cell is compared with how it looked when it last changed, so slow motion adds up.
+        `image` is as it was decoded. The boxes run from 0 to 1 in the displayed picture.
         """
-        thumbnail = self._view.display(_thumbnail(raw))
-        if thumbnail.shape != self._reference.shape:
-            self._start(thumbnail)
-            return [Box(0, 0, 1, 1)]
-        watched = self._unmasked if everywhere else self._in_zones
-        changed = self._changed_cells(thumbnail) & watched
+        self.thumbnail = self._view.display(_thumbnail(image))
+        if self.thumbnail.shape != self._reference.shape:
+            self._reference, self._watched = self.thumbnail.copy(), self._watched_cells()
+            self._changed = np.zeros_like(self.thumbnail)
+            return []
+        difference = cv2.absdiff(self.thumbnail, self._reference)
+        noise = CHANGE_OVER_NOISE * cv2.mean(difference)[0]
+        self._level = min(noise, self._level + NOISE_RISE, MOST_CHANGE)
+        level = max(self._level, LEAST_CHANGE)
+        self._changed = cv2.threshold(difference, level, 1, cv2.THRESH_BINARY)[1]
+        changed = self._changed if everywhere else self._changed & self._watched
         if not cv2.countNonZero(changed):
-            # A vehicle that has just stopped is at its sharpest, so it gets one more look.
-            stopped, self._previous = self._previous, []
-            return stopped
+            return []
         around = cv2.dilate(changed, _NEIGHBOURS)
-        cv2.copyTo(thumbnail, around, self._reference)
-        self._previous = patches(around)
-        return self._previous
+        cv2.copyTo(self.thumbnail, around, self._reference)
+        return patches(around)
 
-    def _changed_cells(self, thumbnail: Image) -> Image:
-        difference = cv2.absdiff(thumbnail, self._reference)
-        # The estimate falls at once and rises slowly, so that traffic does not count as noise.
-        self._noise = min(cv2.mean(difference)[0], self._noise + 0.02, NOISIEST)
-        level = max(CHANGE_OVER_NOISE * self._noise, LEAST_CHANGE)
-        return cv2.threshold(difference, level, 255, cv2.THRESH_BINARY)[1]
+    def has_changed(self, box: Box) -> bool:
+        """In the latest picture, be it in a zone or not."""
+        return bool(_cells(self._changed, box).any())
 
-    def _start(self, thumbnail: Image) -> None:
-        self._reference = thumbnail
-        masks = cv2.erode(_filled(thumbnail, self._view.masks), np.ones((2, 2), np.uint8))
-        self._unmasked = self._in_zones = cv2.bitwise_not(masks)
-        if self._view.zones:
-            zones = _filled(thumbnail, tuple(zone.polygon for zone in self._view.zones))
-            self._in_zones = cv2.subtract(cv2.dilate(zones, _NEIGHBOURS, iterations=3), masks)
+    def _watched_cells(self) -> Image:
+        zones = tuple(zone.polygon for zone in self._view.zones)
+        in_zones = self._filled(zones) if zones else np.ones_like(self.thumbnail)
+        masked = cv2.erode(self._filled(self._view.masks), np.ones((2, 2), np.uint8))
+        return np.asarray(cv2.subtract(cv2.dilate(in_zones, _NEIGHBOURS), masked))
+
+    def _filled(self, polygons: tuple[Polygon, ...]) -> Image:
+        mask = np.zeros_like(self.thumbnail)
+        for polygon in polygons:
+            cv2.fillPoly(mask, [(np.array(polygon) * mask.shape[::-1]).astype(np.int32)], 1)
+        return mask
 
 
-def patches(mask: Image) -> list[Box]:
-    """A box around each connected part of a mask, from 0 to 1 across and down it."""
-    rows, columns = mask.shape
-    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    boxes = map(cv2.boundingRect, outlines)
-    return [Box(x / columns, y / rows, w / columns, h / rows) for x, y, w, h in boxes]
+class Background:
+    """How each part of the picture last looked with nothing moving and no vehicle known there."""
+
+    def __init__(self) -> None:
+        self._cells: Image = np.zeros((0, 0), np.uint8)
+
+    def learn(self, thumbnail: Image, occupied: Iterable[Box]) -> None:
+        before, self._cells = self._cells, thumbnail.copy()
+        for box in occupied if before.shape == thumbnail.shape else ():
+            _cells(self._cells, box)[:] = _cells(before, box)
+
+    def look(self, place: Place, thumbnail: Image) -> Look:
+        if not DARK < _cells(thumbnail, place.box).mean() < np.iinfo(np.uint8).max - DARK:
+            return Look.DARK
+        now, vehicle, before = map(_light, (thumbnail, place.thumbnail, self._cells))
+        is_known = _shared_detail(vehicle, before, place.box) < LEGIBLE
+        change = now - before
+        is_as_before = abs(_cells(change, place.box) - np.median(change)) < 2 * SHADE
+        if is_known and is_as_before.mean() > SURE:
+            return Look.EMPTY
+        if _shared_detail(vehicle, now, place.box) > LEGIBLE:
+            return Look.VEHICLE
+        return Look.COVERED if is_known else Look.UNKNOWN
 
 
 def _thumbnail(image: Image) -> Image:
@@ -77,8 +135,24 @@ def _thumbnail(image: Image) -> Image:
     return cv2.resize(samples, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
-def _filled(like: Image, polygons: tuple[Polygon, ...]) -> Image:
-    mask = np.zeros_like(like)
-    for polygon in polygons:
-        cv2.fillPoly(mask, [(np.array(polygon) * like.shape[::-1]).astype(np.int32)], 255)
-    return mask
+def _cells(thumbnail: Image, box: Box) -> Image:
+    return crop(thumbnail, scaled(box, thumbnail.shape[1], len(thumbnail)))
+
+
+def _light(thumbnail: Image) -> Floats:
+    """On a scale on which a change of light adds the same everywhere."""
+    return np.log(thumbnail + np.float32(LEAST_CHANGE))
+
+
+def _shared_detail(one: Floats, other: Floats, box: Box) -> float:
+    """The share of one picture's edges that the other has too, in any light."""
+    one, other = _cells(one, box), _cells(other, box)
+    one, other = one - _around(one), other - _around(other)
+    energy = _around(one * one)
+    agrees = _around(one * other) > SURE**2 * np.sqrt(abs(energy * _around(other * other)))
+    has_detail = energy > (SHADE / 2) ** 2
+    return float((agrees & has_detail).sum() / max(has_detail.sum(), 1))
+
+
+def _around(cells: Floats) -> Floats:
+    return cv2.blur(cells, _NEIGHBOURS.shape)

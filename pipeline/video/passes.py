@@ -62,7 +62,6 @@ class Reason(StrEnum):
     CUT_OFF = "cut_off"
     OUTSIDE_ZONES = "outside_zones"
     WRONG_DIRECTION = "wrong_direction"
-    OVERLAY = "overlay"
     MASKED = "masked"
     MIRRORED = "mirrored"
     NO_VEHICLE = "no_vehicle"

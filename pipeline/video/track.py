@@ -1,170 +1,343 @@
 """All that is known of one plate in view."""
 
 import math
+from enum import Enum, auto
 from typing import Self
 from uuid import UUID, uuid4
 
 from platewatch.pipeline.formats.decoder import Decoder
-from platewatch.pipeline.geometry import Box, Corners
+from platewatch.pipeline.geometry import Box, Corners, Image
 from platewatch.pipeline.plate import Plate
-from platewatch.pipeline.video.evidence import AMPLE_WIDTH_PX, Evidence, Read
+from platewatch.pipeline.vehicle import Vehicle
+from platewatch.pipeline.video.evidence import BestShot, Evidence, Read, chance_different
+from platewatch.pipeline.video.motion import Look, Place
 from platewatch.pipeline.video.passes import Direction, Pass, Pictures
-from platewatch.pipeline.video.portrait import Portrait
-from platewatch.pipeline.video.sighting import Sighting
-from platewatch.pipeline.video.texts import differences, is_fragment
-from platewatch.pipeline.video.trail import Trail
+from platewatch.pipeline.video.search import Sighting
+from platewatch.pipeline.video.thresholds import (
+    AMPLE_WIDTH_PX,
+    CERTAIN,
+    COVERED_S,
+    EAGER_INTERVAL_S,
+    GROWTH,
+    HIDDEN_S,
+    IDLE_INTERVAL_S,
+    LEGIBLE,
+    LIKELY,
+    LINGER_S,
+    MOMENT_S,
+    PATIENCE_S,
+    READABLE_WIDTH_PX,
+    REST_INTERVAL_S,
+    SAME_PLACE,
+    SURE,
+    UNSEEN_S,
+)
+from platewatch.pipeline.video.trajectory import Trajectory, is_similar, offset, travel_of_ends
 
 GLIMMER = 0.05
-LEGIBLE = 0.3
-SETTLED = 0.95
-"""Three steps of confidence."""
-UNVEILING_S = 0.4
-NOTABLE_GROWTH = 1.2
-NOTABLY_BETTER_PICTURE = 1.5
+"""What never reads this well, and is only faintly detected, is no plate at all."""
+
+
+class Status(Enum):
+    """What has been said of a plate."""
+
+    UNDECIDED = auto()
+    REJECTED = auto()
+    """It has been explained, and can still become a pass."""
+    ANNOUNCED = auto()
+
+
+class Presence(Enum):
+    """Where a plate is."""
+
+    FOLLOWED = auto()
+    """In view, without a break since it was last known by its text."""
+    ASSUMED = auto()
+    """A plate is in its place, but has not been known by its text since a break."""
+    HIDDEN = auto()
+    """Looked for and not found, though the vehicle may be there."""
+    GONE = auto()
+    """Its place has been seen without it, or it has driven out of the picture."""
+    RESUMED = auto()
+    """Its pass was open before a restart or a change of view, so it may be anywhere."""
+
+
+class Link(Enum):
+    """How a place joins on to a plate's path, with the `chance_different` that this outweighs."""
+
+    UNBROKEN = 1.0
+    NEAR = SURE
+    POSSIBLE = LIKELY
+    APART = math.ulp(0)
+    """Only the very same text makes it the same vehicle."""
+    RETURN = 0.0
+    """Even the same vehicle is on another visit."""
 
 
 class Track:
-    def __init__(self, decoder: Decoder, corners: Corners, time_s: float) -> None:
+    """One plate: its path, its reads, its best picture, and when it is next worth reading."""
+
+    def __init__(self, corners: Corners, time_s: float, stamp_s: float) -> None:
         self.id: UUID = uuid4()
-        self.evidence = Evidence(decoder)
-        self.trail = Trail(Box.around(corners), time_s)
-        self.corners = self._pictured_corners = corners
-        self.first_seen_s = self.last_seen_s = time_s
-        self.reads = 0
+        self.status, self.presence = Status.UNDECIDED, Presence.FOLLOWED
+        self.evidence = Evidence()
+        self.trajectory = Trajectory(Box.around(corners), time_s)
+        self.shot: BestShot | None = None
+        self.place: Place | None = None
+        self.vehicle: Vehicle | None = None
         self.zones: dict[str, None] = {}
-        self.portrait: Portrait | None = None
-        self._pictured: Read | None = None
+        self.first_seen_s = self.last_seen_s = self.reported_s = stamp_s
+        self.reads = 0
+        self.is_masked = False
+        self.is_whole = False
+        """Whether all of the plate has shown. Anything may hide the rest of a well-read text."""
+        self.is_disturbed = False
+        """Whether the picture has changed there since it was last seen."""
+        self.grew_s = time_s
+        self.absence = 0.0
+        """From 0 to 1, at which it has been missing for long enough."""
+
+        self._corners = self._pictured_corners = corners
+        self._pictured: BestShot | None = None
         self._earlier_direction: Direction | None = None
-
-        self.reported_s: float | None = None
-        """The time of its latest event, or None before `seen`."""
-        self.is_rejected = False
-        self.is_resumed = False
-        """It was open before a restart, and has not been seen since."""
-        self.unseen_s = 0.0
-        """How long the camera has watched without seeing it."""
-        self.misses = 0
-        """Looks in a row that did not find it."""
-
-        self.sought_s = self.tried_s = self.grew_s = time_s
-        self._lengthened_s = -math.inf
-        self.is_emerging = False
-        """At its latest try it was still coming out from behind something."""
-        self.tries_at_size = 0
-        self._size_px = 0.0
+        self._sought_s, self._missed_s = time_s, math.inf
+        self._tried_s, self._tries, self._size_px = time_s, 0, 0.0
+        self._lengthened = self.trajectory.box, time_s
+        self._was_disturbed = False
 
     @classmethod
-    def resumed(cls, decoder: Decoder, pass_: Pass) -> Self:
-        track = cls(decoder, pass_.plate.corners, pass_.last_seen_s)
+    def resumed(cls, pass_: Pass) -> Self:
+        track = cls(pass_.plate.corners, -math.inf, pass_.last_seen_s)
         track.id, track.first_seen_s, track.reads = pass_.id, pass_.first_seen_s, pass_.reads
+        track.status, track.presence, track.is_whole = Status.ANNOUNCED, Presence.RESUMED, True
         track.zones, track._earlier_direction = dict.fromkeys(pass_.zones), pass_.direction
-        track._pictured = Read.remembered(pass_.plate)
-        track.evidence.add([track._pictured])
-        track.reported_s, track.is_resumed = pass_.last_seen_s, True
+        track.evidence, track.vehicle = Evidence(pass_.plate.candidates), pass_.plate.vehicle
         return track
 
     @property
     def is_announced(self) -> bool:
-        return self.reported_s is not None
+        return self.status is Status.ANNOUNCED
+
+    @property
+    def is_in_view(self) -> bool:
+        return self.presence in (Presence.FOLLOWED, Presence.ASSUMED)
 
     @property
     def is_settled(self) -> bool:
-        is_sure = self.evidence.confidence >= SETTLED and self.evidence.agreeing_reads > 1
-        return is_sure and not (self.is_unveiling or self.is_emerging)
+        return self.is_whole and self.evidence.confidence >= CERTAIN
 
     @property
-    def is_unveiling(self) -> bool:
-        """Its text has just grown longer, so more of the plate may be coming into sight."""
-        return 0 <= self.tried_s - self._lengthened_s < UNVEILING_S
+    def is_clutter(self) -> bool:
+        return self.evidence.confidence < GLIMMER and not (self.shot and self.shot.score >= LIKELY)
 
-    def follow(self, sighting: Sighting) -> None:
-        """Note where the plate is now."""
-        if self.is_resumed:
-            self.trail = Trail(sighting.box, self.last_seen_s)
-        if sighting.time_s != self.trail.time_s:
-            self.trail.add(sighting.box, sighting.time_s, sighting.is_cut_off)
-        if self._looks_whole(sighting):
-            self.trail.measure(sighting.box)
-        self.sought_s = sighting.time_s
-        self.corners, self.last_seen_s = sighting.corners, max(self.last_seen_s, sighting.time_s)
-        self.unseen_s, self.misses, self.is_resumed = 0, 0, False
+    def link(self, box: Box, time_s: float) -> Link:
+        """How a plate at some place and time joins on to this one's path."""
+        path, is_followed = self.trajectory, self.presence is Presence.FOLLOWED
+        if self.absence >= 1:
+            return Link.RETURN
+        if self.presence is Presence.RESUMED:
+            return Link.POSSIBLE
+        is_near = box.overlap(path.stop) > SAME_PLACE if path.stop else path.can_reach(box, time_s)
+        if is_near and not (path.stop and self.presence is Presence.GONE):
+            is_same_size = is_similar(box.width, path.box.width, GROWTH**2)
+            is_exact = is_followed and is_same_size and path.distance(box, time_s) < SAME_PLACE
+            return Link.UNBROKEN if is_exact else Link.NEAR
+        if time_s - self._missed_s > HIDDEN_S and abs(offset(path.box, box)) > 2:
+            return Link.RETURN
+        is_elsewhere = self.presence is Presence.GONE or (path.stop and not self.is_in_view)
+        return Link.APART if is_elsewhere or path.is_behind(box) else Link.POSSIBLE
+
+    def next_read_s(self) -> float:
+        """Each try at one size teaches less than the one before, so they thin out."""
+        is_promising = self.trajectory.box.width >= READABLE_WIDTH_PX and not self.is_clutter
+        is_known = self.is_settled and self.presence is Presence.FOLLOWED
+        if self.trajectory.stop and not self.is_disturbed:
+            longest_s: float = REST_INTERVAL_S
+        elif is_known or self.is_clutter or self.status is Status.REJECTED:
+            longest_s = PATIENCE_S
+        else:
+            longest_s = IDLE_INTERVAL_S if is_promising else MOMENT_S
+        first_s = EAGER_INTERVAL_S if is_promising else IDLE_INTERVAL_S
+        wait_s = math.inf if is_known else first_s * 2.0 ** (self._tries - 1)
+        return self._tried_s + min(wait_s, longest_s)
+
+    def next_look_s(self) -> float:
+        """When it needs a window of its own. Searches and sweeps find the others."""
+        is_lost = self._sought_s - self._missed_s > MOMENT_S / 2
+        if is_lost or self.is_clutter or self.is_masked or self.presence is Presence.RESUMED:
+            return math.inf
+        is_at_rest = self.trajectory.stop and self.is_in_view
+        follow_s = math.inf if is_at_rest else self._sought_s + MOMENT_S / 2
+        is_open = self.status is Status.UNDECIDED or (self.is_announced and not self.is_settled)
+        return min(follow_s, self.next_read_s()) if is_open else follow_s
 
     def has_grown(self, sighting: Sighting) -> bool:
-        """Whether it is now whole and so much larger that it may read better."""
-        width_px = min(sighting.width_px, AMPLE_WIDTH_PX)
-        growth = NOTABLE_GROWTH ** (2 if self.is_announced and self.is_settled else 1)
-        return width_px > growth * self._size_px and not sighting.is_cut_off
+        """Whether it is so much larger that it may read better."""
+        is_near = self._size_px > GROWTH * READABLE_WIDTH_PX
+        growth = GROWTH**2 if self.is_settled and is_near else GROWTH
+        return (
+            min(sighting.width_px, AMPLE_WIDTH_PX) > growth * self._size_px
+            and not sighting.is_at_edge
+        )
 
-    def learn(self, sighting: Sighting, read: Read | None) -> None:
+    def follow(self, sighting: Sighting, thumbnail: Image) -> None:
+        """Note where the plate is now."""
+        frame, box = sighting.frame, sighting.box
+        if self.presence is Presence.RESUMED:
+            self.trajectory = Trajectory(box, frame.time_s)
+            self.trajectory.stop = box  # only a standing vehicle outlasts a restart
+        elif frame.time_s > self.trajectory.time_s:
+            self.trajectory.add(box, frame.time_s, self.is_disturbed)
+        if not self.is_in_view:
+            self.presence, self._tries = Presence.ASSUMED, min(self._tries, 2)
+        best = (
+            self.evidence.reads[0]
+            if self.evidence.confidence >= LEGIBLE and self.evidence.reads
+            else None
+        )
+        is_full = best and is_similar(
+            sighting.width_px, best.aspect * sighting.height_px, GROWTH**2
+        )
+        if is_full and not sighting.is_at_edge:
+            self.trajectory.measure(box)
+        if not self.place or self.presence is Presence.FOLLOWED or not self.trajectory.stop:
+            around = self.trajectory.stop or box
+            self.place = Place(frame.share(around.grown(around.width, around.width / 2)), thumbnail)
+        self._corners, self.last_seen_s = sighting.corners, max(self.last_seen_s, frame.stamp_s)
+        self._was_disturbed, self.is_disturbed = self._was_disturbed or self.is_disturbed, False
+        self.absence, self._sought_s, self._missed_s = 0, frame.time_s, math.inf
+
+    def learn(self, sighting: Sighting, read: Read | None, decoder: Decoder) -> None:
         """Take in a try at reading it, which may have failed."""
-        if self.has_grown(sighting):
-            self._size_px, self.grew_s, self.tries_at_size = sighting.width_px, sighting.time_s, 0
-        if self.evidence.confidence < GLIMMER and not self.is_announced:
-            self.first_seen_s = sighting.time_s  # until now it may have been following clutter
-        self.tried_s = sighting.time_s
-        self.tries_at_size += 1
-        may_be_emerging = self.is_emerging or self.evidence.confidence < LEGIBLE
-        self.is_emerging = may_be_emerging and self.trail.is_drawn_out_to(sighting.box)
-        if read:
+        evidence, time_s = self.evidence, sighting.frame.time_s
+        if has_grown := self.has_grown(sighting):
+            self._size_px, self.grew_s, self._tries = sighting.width_px, time_s, 0
+        self._note_try(time_s)
+        if evidence.confidence < GLIMMER and not self.is_announced:
+            self.first_seen_s = sighting.frame.stamp_s  # until now it may have followed clutter
+            self.trajectory.set_out()
+        doubt = chance_different(read.spelling, evidence.spelling) if read else None
+        if doubt == 0 or evidence.confidence < LEGIBLE:
+            self.presence = Presence.FOLLOWED
+        # What is known of a standing plate is not undone by a shadow, or by the next vehicle.
+        is_beyond_doubt = self.is_settled and self.trajectory.stop and not has_grown
+        if read and (doubt == 0 or not is_beyond_doubt):
             self.reads += 1
-            before, was_glimpsed = self.evidence.text, self.evidence.confidence >= GLIMMER
-            self.evidence.add([read])
-            if was_glimpsed and is_fragment(before, self.evidence.text):
-                self._lengthened_s = sighting.time_s
-        may_be_shown = read and max(read.plate.confidence, self.evidence.confidence) >= GLIMMER
-        self._consider(Portrait.of(sighting, read, keep_frame=bool(may_be_shown)))
+            length = len(evidence.spelling.symbols)
+            evidence.add([read], decoder)
+            self._judge_wholeness(sighting, length != len(evidence.spelling.symbols), read)
+        may_be_shown = read and max(read.plate.confidence, evidence.confidence) >= GLIMMER
+        self._consider(BestShot.of(sighting, read, keep_frame=bool(may_be_shown)))
 
-    def absorb(self, other: "Track") -> None:
+    def interrupt(self) -> None:
+        """No frames came for a while, in which anything may have happened."""
+        if self.presence is Presence.FOLLOWED and self.evidence.confidence >= LEGIBLE:
+            self.presence, self._tries = Presence.ASSUMED, min(self._tries, 2)
+
+    def miss(self, time_s: float) -> None:
+        """It was looked for and not found."""
+        if self.is_in_view:
+            self.presence, self._missed_s = Presence.HIDDEN, time_s
+        if time_s >= self.next_read_s():
+            self._note_try(time_s)
+        self._sought_s = time_s
+
+    def wait(self, step_s: float, look: Look | None) -> None:
+        """Let time pass without it. `look` is that of its place, or None if it has driven out."""
+        if look in (None, Look.EMPTY) and self.presence is Presence.HIDDEN:
+            self.presence = Presence.GONE
+        self.absence += step_s / self._patience_s(look)
+
+    def end(self) -> None:
+        self.absence = 1
+
+    def absorb(self, other: "Track", decoder: Decoder) -> None:
         """Take over a track that turned out to be of the same vehicle."""
-        self.evidence.add(other.evidence.reads)
+        self.evidence.add(other.evidence.reads, decoder)
         self.reads += other.reads
         self.zones |= other.zones
-        if other.portrait:
-            self._consider(other.portrait)
-        if other.last_seen_s > self.last_seen_s:
-            self.trail, self.corners, self.last_seen_s = (
-                other.trail,
-                other.corners,
-                other.last_seen_s,
+        self.first_seen_s = min(self.first_seen_s, other.first_seen_s)
+        if other.shot:
+            self._consider(other.shot)
+        if other.trajectory.time_s > self.trajectory.time_s:
+            self._earlier_direction = self.trajectory.direction or self._earlier_direction
+            self.trajectory, self.place, self._corners = (
+                other.trajectory,
+                other.place,
+                other._corners,
             )
-            self.unseen_s, self.misses, self.is_resumed = other.unseen_s, other.misses, False
+            self.presence, self.absence, self._missed_s = (
+                other.presence,
+                other.absence,
+                other._missed_s,
+            )
+            self.last_seen_s = max(self.last_seen_s, other.last_seen_s)
 
     def take_pictures(self) -> Pictures | None:
         """Its pictures, unless those taken before are about as good."""
-        best = self.portrait
-        if not best or not best.read or best.frame is None or not self._is_better(best.read):
+        shot, before, spelling = self.shot, self._pictured, self.evidence.spelling
+        if not shot or not shot.read or shot.frame is None:
             return None
-        self._pictured, self._pictured_corners = best.read, best.read.plate.corners
-        return Pictures(best.plate, best.frame)
+        if before and before.read:
+            is_outdated = shot.merit(spelling)[1] > before.merit(spelling)[1]
+            if not is_outdated and shot.read.weight < GROWTH**2 * before.read.weight:
+                return None
+        elif (
+            self.is_announced and shot.width_px < GROWTH * Box.around(self._pictured_corners).width
+        ):
+            return None  # those from before a restart are stored
+        self._pictured, self._pictured_corners = shot, shot.corners
+        return Pictures(shot.plate, shot.frame)
 
     def plate_at(self, time_s: float) -> Plate:
-        expected, last = self.trail.predict(time_s), self.trail.box
+        expected, last = self.trajectory.predict(time_s), self.trajectory.box
         step = expected.x - last.x, expected.y - last.y
-        return Plate(self.corners + step, self.evidence.candidates)
+        return Plate(self._corners + step, self.evidence.candidates, self.vehicle)
 
     def as_pass(self) -> Pass:
-        plate = Plate(self._pictured_corners, self.evidence.candidates)
-        direction = self.trail.direction or self._earlier_direction
+        plate = Plate(self._pictured_corners, self.evidence.candidates, self.vehicle)
+        direction = self.trajectory.direction or self._earlier_direction
         times = self.first_seen_s, self.last_seen_s
         return Pass(self.id, plate, *times, self.reads, direction, tuple(self.zones))
 
-    def _is_better(self, read: Read) -> bool:
-        if not (before := self._pictured):
-            return True
-        text = self.evidence.text
-        is_outdated = differences(before.plate.text, text) > differences(read.plate.text, text)
-        return is_outdated or read.weight >= NOTABLY_BETTER_PICTURE * before.weight
+    def _note_try(self, time_s: float) -> None:
+        self._tried_s = time_s
+        self._tries += EAGER_INTERVAL_S * 2.0**self._tries < 2 * REST_INTERVAL_S
 
-    def _looks_whole(self, sighting: Sighting) -> bool:
-        """Whether it has the shape that the plate had when it read best."""
-        if sighting.is_cut_off or self.evidence.confidence < LEGIBLE:
-            return False
-        return 0.75 < sighting.aspect / self.evidence.reads[0].aspect < 1.33
+    def _judge_wholeness(self, sighting: Sighting, has_lengthened: bool, read: Read) -> None:
+        """Whatever hides part of a plate pins one of its ends, while the other moves on.
 
-    def _consider(self, portrait: Portrait) -> None:
-        text = self.evidence.text
-        is_discarded = portrait.read and portrait.read not in self.evidence.reads
-        if is_discarded and self.portrait and self.portrait.frame is not None:
+        So it is whole once it reads the same with both ends a character further on, or at rest.
+        """
+        box, time_s = sighting.box, sighting.frame.time_s
+        if has_lengthened:
+            self._lengthened, self._tries = (box, time_s), min(self._tries, 2)
+            self.trajectory.measure(box, afresh=not self.is_whole)
+            self.is_whole &= self.is_announced
+        elif length := len(self.evidence.spelling.symbols):
+            start, start_s = self._lengthened
+            has_moved_on = min(travel_of_ends(start, box)) >= box.width / length
+            has_stood = min(self.trajectory.stood_s, time_s - start_s) >= MOMENT_S
+            is_as_long = len(read.spelling.symbols) == length
+            self.is_whole |= is_as_long and (has_moved_on or has_stood or not self._was_disturbed)
+
+    def _patience_s(self, look: Look | None) -> float:
+        """For how long a place that looks so is no proof that the vehicle has left."""
+        is_standing = self.trajectory.stop and self.evidence.confidence >= LEGIBLE
+        if look is None:
+            return PATIENCE_S
+        if look is Look.DARK and (is_standing or self.presence is Presence.RESUMED):
+            return UNSEEN_S
+        if self.presence is not Presence.HIDDEN or not (is_standing or self.is_announced):
+            return LINGER_S
+        if not is_standing or look is Look.UNKNOWN:
+            return HIDDEN_S
+        return UNSEEN_S if look is Look.VEHICLE else COVERED_S
+
+    def _consider(self, shot: BestShot) -> None:
+        spelling = self.evidence.spelling
+        is_discarded = shot.read and shot.read not in self.evidence.reads
+        if is_discarded and self.shot and self.shot.frame is not None:
             return
-        if not self.portrait or portrait.merit(text) > self.portrait.merit(text):
-            self.portrait = portrait
+        if not self.shot or shot.merit(spelling) > self.shot.merit(spelling):
+            self.shot = shot

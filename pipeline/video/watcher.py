@@ -1,4 +1,4 @@
-"""Follows the plates in one camera's frames: motion, detection, tracking, events."""
+"""Follows the plates in one camera's frames: motion, search, tracking, events."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -6,23 +6,35 @@ from collections.abc import Iterable, Mapping
 from platewatch.pipeline.geometry import Box, Image
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
-from platewatch.pipeline.video.interlace import deinterlace
-from platewatch.pipeline.video.motion import Motion
+from platewatch.pipeline.video.motion import Background, Look, MotionDetector, Place
 from platewatch.pipeline.video.passes import Pass, PassEvent, Reason, Rejection
-from platewatch.pipeline.video.reporter import Reporter
-from platewatch.pipeline.video.schedule import Schedule, next_look_s, window
-from platewatch.pipeline.video.search import search
-from platewatch.pipeline.video.sighting import Sighting
-from platewatch.pipeline.video.track import Track
-from platewatch.pipeline.video.tracker import update_tracks
-from platewatch.pipeline.video.view import View
+from platewatch.pipeline.video.referee import Referee
+from platewatch.pipeline.video.search import Frame, search
+from platewatch.pipeline.video.thresholds import (
+    BUSY_INTERVAL_S,
+    IDLE_INTERVAL_S,
+    LEGIBLE,
+    MOMENT_S,
+    SAME_PLACE,
+    SURE,
+    SWEEP_INTERVAL_S,
+)
+from platewatch.pipeline.video.track import Presence, Status, Track
+from platewatch.pipeline.video.tracker import assign
+from platewatch.pipeline.video.view import View, deinterlace, scaled
 
-LONGEST_STEP_S = 1.0
+LONGEST_STEP_S = 1
 """Of a longer gap between frames, the rest does not count as time spent watching."""
+LONGEST_OUTAGE_S = 15
+"""A moving vehicle has gone by then. A standing one outlasts any outage."""
+
+_EVERYWHERE = Box(0, 0, 1, 1)
 
 
 class Watcher:
-    """One thread at a time may feed it. Any thread may call `wants_frame` and read properties.
+    """Turns one camera's frames into events. It has no clock or thread of its own.
+
+    One thread at a time may feed it. Any thread may call `wants_frame` and read properties.
 
     `resumed` are the passes that were open when the camera was last watched. Each goes on if
     its plate is still there, and otherwise ends a few seconds after frames arrive.
@@ -34,99 +46,184 @@ class Watcher:
         self.view = view or View()
         self.plates: tuple[Plate, ...] = ()
         """The plates in the latest frame."""
+        self.needs_frames = True
+        """False while frames can tell nothing new until something moves."""
         self._recognizer = recognizer
-        self._tracks = [Track.resumed(recognizer.decoder, pass_) for pass_ in resumed]
-        self._motion = Motion(self.view)
-        self._schedule = Schedule()
-        self._reporter = Reporter(self.view, recognizer.min_confidence)
-        self._frame_box: Box | None = None
-        self._time_s = self._due_s = -math.inf
+        self._referee = Referee(recognizer, self.view)
+        self._tracks = [Track.resumed(pass_) for pass_ in resumed]
+        self._background = Background()
+        self._size: tuple[int, int] | None = None
+        self._time_s = self._watched_s = 0.0
+        self._stamp_s: float | None = None
+        self._start_looking()
 
     @property
     def rejections(self) -> tuple[Rejection, ...]:
         """The latest plates that made no pass, newest first."""
-        return self._reporter.rejections
+        return self._referee.rejections
 
     @property
     def rejection_counts(self) -> Mapping[Reason, int]:
-        return self._reporter.rejection_counts
+        return self._referee.rejection_counts
+
+    @property
+    def looks_mirrored(self) -> bool:
+        """Whether the latest plate read only in a mirror, and was not a vehicle's reflection."""
+        return self._referee.looks_mirrored
 
     def wants_frame(self, time_s: float) -> bool:
         """Whether a frame is worth converting and analysing."""
-        return not self._time_s <= time_s < self._due_s
+        start_s, end_s = self._rest
+        return not start_s <= time_s < end_s
 
     def analyse(self, image: Image, time_s: float, pixel_aspect: float = 1) -> list[PassEvent]:
         """Take in a frame as it was decoded. It may be kept, so it must not be changed later."""
-        self._advance(time_s)
-        is_thorough = time_s >= self._schedule.thorough_s
-        changes = self._changes(image, time_s, is_thorough)
-        due = [track for track in self._tracks if time_s >= next_look_s(track)]
-        if changes or due or time_s >= self._schedule.sweep_s:
-            frame = self.view.display(deinterlace(image), pixel_aspect)
-            self._look(frame, time_s, changes, due, is_thorough)
-        events = self._reporter.review(self._tracks, self._frame_box, time_s)
-        self._due_s = min([self._schedule.search_s, *map(next_look_s, self._tracks)])
-        self.plates = tuple(t.plate_at(time_s) for t in self._tracks if self._is_shown(t))
+        step_s = self._advance(time_s)
+        size = self.view.displayed_size(image, pixel_aspect)
+        if self._size not in (None, size):
+            self._forget_places()
+        self._size = size
+        now_s = self._watched_s = self._time_s
+
+        is_thorough = now_s >= self._thorough_s
+        self._moved += self._motion.update(image, everywhere=is_thorough)
+        for track in self._tracks:
+            box = scaled(track.trajectory.box, 1 / size[0], 1 / size[1])
+            track.is_disturbed = track.is_disturbed or self._motion.has_changed(box)
+        windows, quick = self._plan(Box(0, 0, *size), is_thorough)
+        if windows or quick:
+            frame = Frame(self.view.display(deinterlace(image), pixel_aspect), now_s, time_s)
+            self._look(frame, windows, quick)
+        are_awaited = [self._wait_for(track, step_s) for track in self._tracks]
+        events = self._referee.review(self._tracks, now_s)
+
+        due_s = min([self._search_s, *(track.next_look_s() for track in self._tracks)])
+        self._rest = time_s, time_s + due_s - now_s
+        self.needs_frames = any(are_awaited) or self._sweep_interval_s < SWEEP_INTERVAL_S
+        self.plates = tuple(t.plate_at(now_s) for t in self._tracks if self._is_shown(t))
         return events
 
     def wait(self, time_s: float) -> list[PassEvent]:
-        """Let time pass with the camera offline. Moving vehicles leave, and parked ones stay."""
+        """Let time pass with no frames. Moving vehicles leave, and parked ones stay."""
         self.plates = ()
-        return self._reporter.review(self._tracks, self._frame_box, time_s)
+        step_s = self._advance(time_s)
+        for track in self._tracks:
+            track.interrupt()
+            if track.presence is Presence.GONE:
+                track.wait(step_s, Look.EMPTY)
+        return self._referee.review(self._tracks, self._time_s)
 
     def finish(self) -> list[PassEvent]:
         """End every pass, since no more frames will come."""
         self.plates = ()
-        return self._reporter.end_all(self._tracks, self._time_s)
+        for track in self._tracks:
+            track.end()
+        return self._referee.review(self._tracks, self._time_s)
 
     def open_passes(self) -> list[Pass]:
         return [track.as_pass() for track in self._tracks if track.is_announced]
 
-    def _is_shown(self, track: Track) -> bool:
-        is_read = track.evidence.confidence > self._recognizer.min_confidence
-        return is_read and not (track.misses or track.is_resumed)
+    def reconfigure(self, recognizer: Recognizer, view: View) -> None:
+        """Open passes and rejections stay. Other plates are judged afresh."""
+        is_turned = (view.rotation, view.flip) != (self.view.rotation, self.view.flip)
+        if is_turned or recognizer.engine != self._recognizer.engine:
+            self._forget_places()
+            self._referee.looks_mirrored = False
+        self._tracks = [track for track in self._tracks if track.is_announced]
+        self._recognizer = self._referee.recognizer = recognizer
+        self.view = self._referee.view = view
+        self._start_looking()
 
-    def _advance(self, time_s: float) -> None:
-        step_s, self._time_s = time_s - self._time_s, time_s
-        if step_s < 0:
-            self._schedule = Schedule()
+    def _start_looking(self) -> None:
+        self._motion = MotionDetector(self.view)
+        self._moved: list[Box] = []
+        self._stopped: list[Box] = []
+        self._search_s = self._thorough_s = self._sweep_s = self._time_s
+        self._sweep_interval_s = IDLE_INTERVAL_S
+        self._rest = math.inf, math.inf
+        self.needs_frames = True
+
+    def _forget_places(self) -> None:
+        self._tracks = [Track.resumed(pass_) for pass_ in self.open_passes()]
+        self._background = Background()
+        self._start_looking()
+
+    def _advance(self, stamp_s: float) -> float:
+        """Returns the time that was spent watching since the last frame."""
+        step_s = 0 if self._stamp_s is None else stamp_s - self._stamp_s
+        is_unbroken = 0 <= step_s <= MOMENT_S
+        step_s = IDLE_INTERVAL_S if step_s < 0 else step_s
+        self._stamp_s, self._time_s = stamp_s, self._time_s + step_s
+        for track in () if is_unbroken else self._tracks:
+            track.interrupt()
+        if self._time_s - self._watched_s > LONGEST_OUTAGE_S:
             for track in self._tracks:
-                track.tried_s = track.grew_s = track.sought_s = time_s
-        for track in self._tracks:
-            track.unseen_s += min(max(step_s, 0), LONGEST_STEP_S)
+                if not track.trajectory.stop and track.presence is not Presence.RESUMED:
+                    track.end()
+        return min(step_s, LONGEST_STEP_S)
 
-    def _changes(self, image: Image, time_s: float, is_thorough: bool) -> list[Box]:
-        if time_s < self._schedule.search_s:
-            return []
-        changes = self._motion.changes(image, everywhere=is_thorough)
-        self._schedule.searched(time_s, changes, self._tracks)
-        return changes
+    def _plan(self, whole: Box, is_thorough: bool) -> tuple[list[Box], list[Box]]:
+        """The windows to search at full size, and those in which a quick search will do."""
+        now_s = self._time_s
+        due = [track for track in self._tracks if now_s >= track.next_look_s()]
+        windows, moved = [track.trajectory.window(now_s) for track in due], []
+        if is_thorough:
+            self._thorough_s = now_s + MOMENT_S
+            places = [t.place.box for t in self._tracks if t.place and not t.is_clutter]
+            self._background.learn(self._motion.thumbnail, self._moved + places)
+        if is_thorough or now_s >= self._search_s:
+            is_explained = any(t.is_announced and _is_moving(t) for t in self._tracks)
+            is_busy = self._moved and not is_explained
+            self._search_s = now_s + (BUSY_INTERVAL_S if is_busy else IDLE_INTERVAL_S)
+            # A vehicle that has just stopped is at its sharpest, so it gets one more look.
+            moved = [scaled(box, whole.width, whole.height) for box in self._moved or self._stopped]
+            self._moved, self._stopped = [], self._moved
+        if now_s >= self._sweep_s:
+            # Sweeps come quickly at first, while a stream's first frames may still be damaged.
+            self._sweep_s = now_s + self._sweep_interval_s
+            self._sweep_interval_s = min(2 * self._sweep_interval_s, SWEEP_INTERVAL_S)
+            return [whole], []
+        return (windows + moved, []) if is_thorough else (windows, moved)
 
-    def _look(
-        self, frame: Image, time_s: float, changes: list[Box], due: list[Track], is_thorough: bool
-    ) -> None:
-        whole = self._frame_box = Box.of_image(frame)
-        moved = [_scaled(box, whole) for box in changes]
-        windows, quick = [window(track, time_s) for track in due], moved
-        if time_s >= self._schedule.sweep_s:
-            self._schedule.swept(time_s)
-            windows, quick = [whole], []
-        elif is_thorough:
-            windows, quick = windows + moved, []
-        detections = search(self._recognizer.engine.detector, frame, windows, quick)
-        found = [Sighting.of(frame, time_s, detection) for detection in detections]
-        sightings = [s for s in found if not self.view.is_masked(s.place)]
-        pairs = update_tracks(self._tracks, sightings, moved, self._recognizer)
-        for sighting, track in pairs.items():
-            track.zones |= dict.fromkeys(self.view.zones_at(sighting.place))
+    def _look(self, frame: Frame, windows: list[Box], quick: list[Box]) -> None:
+        sightings = search(self._recognizer.engine.detector, frame, windows, quick)
+        sighted = assign(self._tracks, sightings, self._recognizer, self.view, self._motion)
         searched = [*windows, *quick, *(sighting.box for sighting in sightings)]
-        for track in set(self._tracks).difference(pairs.values()):
-            expected = track.trail.predict(time_s).centre
-            track.misses += track in due or any(box.contains(expected) for box in searched)
-        for track in due:
-            track.sought_s = time_s
+        for track in self._tracks:
+            was_sought = any(box.contains(track.trajectory.box.centre) for box in searched)
+            if was_sought and track not in sighted:
+                track.miss(frame.time_s)
+
+    def _wait_for(self, track: Track, step_s: float) -> bool:
+        """Count the time for which a plate is missing. Returns whether it needs more frames."""
+        if track.is_announced and track.is_masked and track.trajectory.stop:
+            track.end()
+        if track.is_in_view:
+            is_at_rest = track.trajectory.stop and track.status is not Status.UNDECIDED
+            return not (is_at_rest or track.is_clutter)
+        look = self._look_at_place(track)
+        track.wait(step_s, look)
+        is_still_there = track.trajectory.stop and look in (Look.VEHICLE, Look.DARK)
+        return not (is_still_there or track.is_clutter or track.presence is Presence.GONE)
+
+    def _look_at_place(self, track: Track) -> Look | None:
+        """None if the plate has driven out of the picture."""
+        path, thumbnail = track.trajectory, self._motion.thumbnail
+        if track.presence is Presence.RESUMED or not track.place or not self._size:
+            return self._background.look(Place(_EVERYWHERE, thumbnail), thumbnail)
+        for other in self._tracks:  # another vehicle stands just where it stood
+            stop = other.is_announced and other.is_in_view and other.trajectory.stop
+            if stop and path.stop and stop.iou(path.stop) > SAME_PLACE:
+                return Look.EMPTY
+        is_legible = track.evidence.confidence >= LEGIBLE
+        look = self._background.look(track.place, thumbnail) if is_legible else Look.UNKNOWN
+        expected = path.predict(self._time_s)
+        is_out = expected.shared_area(Box(0, 0, *self._size)) < SURE * expected.area
+        return None if is_out and not path.stop and look is not Look.VEHICLE else look
+
+    def _is_shown(self, track: Track) -> bool:
+        return track.is_in_view and track.evidence.confidence > self._recognizer.min_confidence
 
 
-def _scaled(box: Box, frame: Box) -> Box:
-    width, height = frame.width, frame.height
-    return Box(box.x * width, box.y * height, box.width * width, box.height * height)
+def _is_moving(track: Track) -> bool:
+    return track.is_in_view and not track.trajectory.stop

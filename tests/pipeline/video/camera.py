@@ -1,6 +1,6 @@
 """Plays generated frames to a watcher, as a capture thread would, on a clock of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
 
@@ -12,7 +12,6 @@ from platewatch.app.stills.recognition import build_recognizer
 from platewatch.models.training.synthesis.camera import add_noise
 from platewatch.models.training.traffic import Scene, still
 from platewatch.pipeline.engine import Engine
-from platewatch.pipeline.recognizer import Recognizer
 from platewatch.pipeline.video.passes import EventType
 from platewatch.pipeline.video.watcher import Watcher
 
@@ -41,10 +40,9 @@ class Camera:
     def __init__(self, view=None, resumed=(), fps=25, pixel_aspect=1, min_confidence=0.3):
         shipped = shipped_recognizer()
         self.meter = Meter(shipped.engine)
-        recognizer = Recognizer(
-            Engine(self.meter, shipped.engine.reader), shipped.decoder, min_confidence
-        )
-        self.watcher = Watcher(recognizer, view, resumed)
+        engine = Engine(self.meter, shipped.engine.reader)
+        self.recognizer = replace(shipped, engine=engine, min_confidence=min_confidence)
+        self.watcher = Watcher(self.recognizer, view, resumed)
         self.fps, self.pixel_aspect = fps, pixel_aspect
         self.time_s = 0
         self.frames = 0

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +10,7 @@ from platewatch.pipeline.engine import Reading
 from platewatch.pipeline.formats.decoder import Decoder
 from platewatch.pipeline.geometry import Box
 from platewatch.pipeline.plate import Plate
-from platewatch.pipeline.video.evidence import READS_KEPT, Evidence, Read
+from platewatch.pipeline.video.evidence import READS_KEPT, Evidence, Read, chance_different, fuse
 
 DECODER = Decoder()
 
@@ -24,9 +26,9 @@ def read(text, doubts=None, x=0, width=110, height=24, likelihood=1):
 
 
 def fused(*reads):
-    evidence = Evidence(DECODER)
+    evidence = Evidence()
     for one in reads:
-        evidence.add([one])
+        evidence.add([one], DECODER)
     return evidence
 
 
@@ -87,3 +89,34 @@ def test_any_reads_give_ranked_chances_in_bounded_memory(many):
     assert confidences == sorted(confidences, reverse=True)
     assert 0 < sum(confidences) <= 1.0001
     assert len(evidence.reads) <= READS_KEPT
+
+
+def test_gaps_are_fused_with_the_characters():
+    def with_gaps(gaps, x):
+        [reading] = (plain := read("AB24CDE", x=x)).readings
+        return Read.of(plain.plate, [replace(reading, gaps=np.array(gaps))])
+
+    [reading] = fuse([with_gaps([0, 0, 0, 1, 0, 0], 0), with_gaps([0, 0.4, 0, 0.8, 0, 0], 50)])
+    assert reading.gaps == pytest.approx([0, 0.2, 0, 0.9, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("other", "least", "most"),
+    [
+        (read("AB24CDE"), 0, 0),
+        (read("AB24CDF", {6: ("E", 0.45)}), 0.4, 0.6),
+        (read("AB24CDF"), 0.95, 0.995),
+        (read("AB24CDF", width=50), 0.8, 0.9),
+        (read("AB24CKF"), 1, 1),
+        (read("LK73XPT", likelihood=0.4), 1, 1),
+        (read("AB24"), 0.1, 0.5),
+        (read("ABDE"), 0.1, 0.5),
+    ],
+)
+def test_texts_differ_as_surely_as_their_differing_characters_were_read(other, least, most):
+    assert least <= chance_different(read("AB24CDE").spelling, other.spelling) <= most
+
+
+def test_junk_says_nothing_of_whose_plate_it_is():
+    junk = read("LK73XPT", likelihood=0.1)
+    assert chance_different(read("AB24CDE").spelling, junk.spelling) is None

@@ -2,9 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from platewatch.models.training.traffic import Scene, Vehicle, drive_by, parked, still
+from platewatch.models.training.traffic import LEFT_LANE_M, Scene, Vehicle, drive_by, parked, still
 from platewatch.pipeline.geometry import Box
 from platewatch.pipeline.video.passes import EventType, Reason
+from platewatch.pipeline.video.view import View
 from tests.pipeline.video.camera import EMPTY, PLATE, Camera, crossing, noisy, one_pass, shifted
 
 PLATE_BOX = Box.around(Scene([parked(PLATE)]).plates(0)[0][1])
@@ -118,3 +119,63 @@ def test_tiny_frames_do_no_harm(size):
     rng = np.random.default_rng(0)
     camera = Camera().play(lambda _: rng.integers(0, 255, (*size, 3), np.uint8), 1).finish()
     assert camera.story == []
+
+
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [(0, 576 - 20 - PLATE_BOX.bottom), (720 - 5 - PLATE_BOX.right, -100), (5 - PLATE_BOX.x, -100)],
+    ids=["where captions go", "by the right side", "by the left side"],
+)
+def test_car_that_stands_by_the_edge_from_the_start_is_a_pass(x, y):
+    image = shifted(still(PLATE), x, y)
+    assert Camera().play(noisy(lambda _: image), 1).story == [f"seen {PLATE}"]
+
+
+@pytest.mark.parametrize("width_px", [300, 500, 600])
+@pytest.mark.parametrize("empty_s", [0, 1])
+def test_standing_plate_that_nearly_fills_the_frame_is_a_pass(width_px, empty_s):
+    scene = Scene([parked(PLATE)], (2160, 1728))
+    plate = Box.around(scene.plates(0)[0][1])
+    scale, (x, y) = width_px / plate.width, plate.centre
+    matrix = np.array([[scale, 0, 320 - scale * x], [0, scale, 240 - scale * y]])
+    image = cv2.warpAffine(scene.frame(0), matrix, (640, 480))
+    camera = Camera().play(Scene(size=(640, 480)).frame, empty_s).play(noisy(lambda _: image), 2)
+    assert camera.finish().story == one_pass()
+
+
+@pytest.mark.parametrize("text", ["PAY HERE", "BLDG 430", "UNIT 14B"])
+def test_sign_makes_no_pass_though_a_car_drives_behind_it(text):
+    scene = Scene([drive_by(PLATE, start_s=1, lane_m=LEFT_LANE_M)])
+
+    def signed(time_s):
+        image = cv2.rectangle(scene.frame(time_s), (20, 330), (150, 362), (245,) * 3, -1)
+        return cv2.putText(image, text, (26, 355), cv2.FONT_HERSHEY_DUPLEX, 0.72, (20,) * 3, 2)
+
+    assert Camera().play(signed, 5).finish().story == one_pass()
+
+
+@pytest.mark.parametrize("text", [PLATE, "WP10DXH", "KT19WRX"])
+@pytest.mark.parametrize("axis", [0, 1], ids=["wet ground", "glass wall"])
+def test_reflection_makes_no_second_pass(text, axis):
+    scene = Scene([drive_by(text, stop_s=1)])
+
+    def reflected(time_s):
+        image = scene.frame(time_s)
+        return np.concatenate([image, cv2.convertScaleAbs(cv2.flip(image, axis), alpha=0.8)], axis)
+
+    camera = Camera(fps=10).play(reflected, 4).finish()
+    assert camera.story == one_pass(text)
+    assert not camera.watcher.looks_mirrored
+
+
+@pytest.mark.parametrize("text", [PLATE, "MA57TUG", "KT19WRX"])
+def test_mirrored_stream_invents_no_pass_and_is_mended_by_flip(text):
+    def mirrored(time_s):
+        return cv2.flip(Scene([drive_by(text)]).frame(time_s), 1)
+
+    camera = Camera(fps=10).play(mirrored, 8)
+    assert (camera.story, camera.watcher.looks_mirrored) == ([], True)
+    assert (Reason.MIRRORED, text) in [(r.reason, r.text) for r in camera.watcher.rejections]
+    camera.watcher.reconfigure(camera.recognizer, View(flip=True))
+    assert camera.play(mirrored, 4).finish().story == one_pass(text)
+    assert not camera.watcher.looks_mirrored

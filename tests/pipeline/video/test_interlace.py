@@ -1,7 +1,7 @@
 import cv2
 
 from platewatch.models.training.traffic import Scene, drive_by
-from platewatch.pipeline.video.interlace import deinterlace
+from platewatch.pipeline.video.view import deinterlace
 from tests.pipeline.video.camera import PLATE, noisy, shifted
 
 PHOTO = noisy(Scene([drive_by(PLATE)]).frame)(2.2)

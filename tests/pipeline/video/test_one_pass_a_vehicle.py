@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from platewatch.models.training.traffic import LEFT_LANE_M, Scene, drive_by, parked, still
-from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.geometry import Box, crop
 from platewatch.pipeline.video.passes import EventType
 from tests.pipeline.video.camera import (
     EMPTY,
@@ -21,6 +21,7 @@ from tests.pipeline.video.camera import (
 
 PARKED = Scene([parked(PLATE)])
 DRIVE_BY = Scene([drive_by(PLATE)]).frame
+PLATE_BOX = Box.around(PARKED.plates(0)[0][1])
 
 
 def behind_pedestrian(time_s):
@@ -141,3 +142,88 @@ def assert_pictures_show_their_own_plates(camera):
             readings = recognizer.engine.reader.read(event.pictures.frame, plate.corners)
             assert recognizer.decode(plate.corners, readings).text == plate.text
             assert recognizer.recognize_crop(event.pictures.plate)[0].text == plate.text
+
+
+def van(text):
+    """A fleet's van: the same car, but for its plate."""
+    photo, own = still(PLATE), still(text)
+    crop(photo, PLATE_BOX)[:] = crop(own, PLATE_BOX)
+    return photo
+
+
+@pytest.mark.parametrize("second", ["AB24CDF", "AB25CDE"])
+@pytest.mark.parametrize(("gap_s", "is_watched"), [(1, True), (8, True), (30, False)])
+@pytest.mark.parametrize("was_there_at_start", [False, True])
+def test_fleet_van_on_the_spot_of_the_last_does_not_overwrite_it(
+    second, gap_s, is_watched, was_there_at_start
+):
+    first, following = van(PLATE), van(second)
+    camera = Camera(fps=10).play(EMPTY, 0 if was_there_at_start else 1).play(lambda _: first, 3)
+    camera = camera.play(EMPTY, gap_s) if is_watched else camera.go_offline(gap_s)
+    camera.play(lambda _: following, 3).finish()
+    assert sorted(camera.story) == sorted(one_pass() + one_pass(second))
+
+
+def test_fleet_van_that_follows_one_that_stopped_does_not_overwrite_it():
+    scene = Scene([drive_by(PLATE, stop_s=3), drive_by("AB24CDF", start_s=4.2, stop_s=2)])
+    camera = Camera().play(scene.frame, 10).finish()
+    assert sorted(camera.story) == sorted(one_pass() + one_pass("AB24CDF"))
+
+
+def unlit(_time_s):
+    return noisy(lambda _: cv2.convertScaleAbs(PARKED.frame(0), alpha=0.01, beta=8), 3)(0)
+
+
+def plate_lamp_off(_time_s):
+    image = PARKED.frame(0)
+    crop(image, PLATE_BOX.grown(6, 6))[:] = 15
+    return image
+
+
+def behind_lorry_in_swinging_light(time_s):
+    image = cv2.rectangle(PARKED.frame(0), (300, 200), (720, 576), (200, 190, 60), -1)
+    return cv2.convertScaleAbs(image, alpha=0.8 + 0.4 * np.sin(time_s))
+
+
+@pytest.mark.parametrize(
+    ("hidden", "duration_s"),
+    [(unlit, 700), (plate_lamp_off, 700), (behind_lorry_in_swinging_light, 180)],
+)
+def test_parked_car_that_is_hidden_or_unlit_is_not_seen_again(hidden, duration_s):
+    camera = Camera(fps=5).play(Scene([drive_by(PLATE, start_s=1, stop_s=99)]).frame, 7)
+    camera.fps = 1
+    camera.play(cache_by_second(hidden), duration_s).play(PARKED.frame, 5)
+    assert camera.story == [f"seen {PLATE}"]
+
+
+def cache_by_second(draw):
+    pictures = [draw(second) for second in range(6)]
+    return lambda time_s: pictures[int(time_s) % len(pictures)]
+
+
+def test_parked_car_leaves_soon_after_its_place_is_seen_empty():
+    camera = Camera(fps=5).play(EMPTY, 1).play(PARKED.frame, 3).play(unlit, 5).play(EMPTY, 5)
+    assert camera.story == one_pass()
+
+
+def test_car_that_left_in_the_dark_is_seen_when_it_comes_back():
+    camera = Camera(fps=1).play(PARKED.frame, 3).play(cache_by_second(unlit), 100)
+    camera.fps = 10
+    assert camera.play(DRIVE_BY, 4).finish().story.count(f"seen {PLATE}") == 2
+
+
+def test_standing_car_needs_no_frames_and_outlasts_their_absence():
+    camera = Camera().play(PARKED.frame, 8)
+    assert not camera.watcher.needs_frames
+    camera.go_offline(86_400).play(Scene([drive_by(PLATE, start_s=-2.5)]).frame, 0.2)
+    assert camera.story == [f"seen {PLATE}"]
+
+
+def test_car_that_has_driven_out_leaves_without_further_frames():
+    camera = Camera().play(EMPTY, 8).play(DRIVE_BY, 2.5)
+    assert camera.watcher.needs_frames
+    camera.play(lambda time_s: DRIVE_BY(2.5 + time_s), 1.5)
+    assert not camera.watcher.needs_frames
+    for _ in range(10):
+        camera.go_offline(0.5)
+    assert camera.story == one_pass()

@@ -2,7 +2,7 @@ import cv2
 
 from platewatch.models.training.traffic import Scene, parked, still
 from platewatch.pipeline.video.passes import Reason
-from platewatch.pipeline.video.reporter import REJECTIONS_KEPT
+from platewatch.pipeline.video.referee import REJECTIONS_KEPT
 from platewatch.pipeline.video.view import View, Zone
 from tests.pipeline.video.camera import EMPTY, PLATE, Camera, one_pass, shifted
 

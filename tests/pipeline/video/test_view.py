@@ -37,10 +37,10 @@ def test_zones_are_named_in_the_order_of_entering():
     assert Camera(view).play(crossing(), 3).finish().passes[0].zones == ("east", "west")
 
 
-def test_masked_plate_is_neither_read_nor_counted():
+def test_masked_plate_is_explained_but_never_read():
     camera = Camera(View(masks=(LEFT_HALF,))).play(TWO_LANES, 4).finish()
     assert camera.story == one_pass()
-    assert not camera.watcher.rejections
+    assert {(r.reason, r.text) for r in camera.watcher.rejections} == {(Reason.MASKED, None)}
 
 
 @pytest.mark.parametrize("rotation", [90, 180, 270])
@@ -78,3 +78,20 @@ def test_car_going_the_wrong_way_opens_no_gate():
 
 def test_tall_pixels_are_stretched_not_shrunk():
     assert View().display(cv2.resize(APPROACH(0), (720, 288)), 0.5).shape == (576, 720, 3)
+
+
+def test_masking_a_parked_car_ends_its_pass_and_explains_it_and_a_later_zone_keeps_the_reason():
+    standing = Scene([parked(PLATE)]).frame
+    camera = Camera(fps=5).play(standing, 2)
+    camera.watcher.reconfigure(camera.recognizer, View(masks=(RIGHT_HALF,)))
+    assert (camera.play(standing, 12).story, camera.reasons) == (one_pass(), {Reason.MASKED})
+    camera.watcher.reconfigure(camera.recognizer, View(zones=(Zone("gate", GATE),)))
+    assert camera.reasons == {Reason.MASKED}
+
+
+@pytest.mark.parametrize("view", [View(zones=(Zone("gate", GATE),)), View(rotation=180)])
+def test_change_of_view_does_not_repeat_a_parked_car(view):
+    photo = Scene([parked(PLATE)]).frame(0)
+    camera = Camera(fps=5).play(lambda _: photo, 2)
+    camera.watcher.reconfigure(camera.recognizer, view)
+    assert camera.play(lambda _: view.display(photo), 8).story == [f"seen {PLATE}"]

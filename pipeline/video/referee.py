@@ -1,0 +1,250 @@
+"""Decides which tracks are passes and why the others are not, so that a vehicle makes one."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from platewatch.pipeline.alphabet import fold_twins
+from platewatch.pipeline.plate import Plate
+from platewatch.pipeline.recognizer import Recognizer
+from platewatch.pipeline.vehicle import VehicleGuess
+from platewatch.pipeline.video.evidence import BestShot, Spelling, chance_different
+from platewatch.pipeline.video.passes import EventType, PassEvent, Reason, Rejection
+from platewatch.pipeline.video.thresholds import (
+    CERTAIN,
+    LEGIBLE,
+    LIKELY,
+    LINGER_S,
+    MOMENT_S,
+    PATIENCE_S,
+    READABLE_WIDTH_PX,
+    SAME_PLACE,
+    SURE,
+)
+from platewatch.pipeline.video.track import Link, Status, Track
+from platewatch.pipeline.video.view import View
+
+CHECKPOINT_INTERVAL_S = 30
+"""The most of a stay that a crash can lose."""
+REJECTIONS_KEPT = 20
+"""As many as a page shows."""
+MOST_UNANNOUNCED_TRACKS = 48
+"""Bounds the work in a picture full of clutter. Past it, those missing for longest end early."""
+
+_MIRRORINGS = ((1, 0, -1, 2), (-1, 2, 1, 0))
+"""The orders in which a plate's corners undo a wall's reflection, and the ground's."""
+
+
+@dataclass(slots=True)
+class _Case:
+    """What has been found out about a track."""
+
+    links: dict[UUID, Link]
+    """How it joined on to each other track when it began."""
+    guess: VehicleGuess | None = None
+    mirror_image: tuple[BestShot, Plate | None] | None = None
+    """A shot, and the best that it reads in a mirror."""
+    company: set[UUID] = field(default_factory=set)
+    """The tracks that were in view together with it."""
+
+
+class Referee:
+    """Other threads may read `rejections`, `rejection_counts` and `looks_mirrored`."""
+
+    def __init__(self, recognizer: Recognizer, view: View) -> None:
+        self.recognizer, self.view = recognizer, view
+        self.rejections: tuple[Rejection, ...] = ()
+        self.rejection_counts: Counter[Reason] = Counter()
+        self.looks_mirrored = False
+        self._cases: dict[Track, _Case] = {}
+        self._latest_text = ""
+
+    def review(self, tracks: list[Track], time_s: float) -> list[PassEvent]:
+        """Announce the tracks that are sure, and remove those that are over."""
+        waiting = [track for track in tracks if not track.is_announced]
+        self._cases = {track: self._case(track, tracks) for track in tracks}
+        for track in sorted(waiting, key=lambda track: track.absence)[MOST_UNANNOUNCED_TRACKS:]:
+            track.end()
+        events = []
+        for track in sorted(waiting, key=lambda track: -track.evidence.confidence):
+            events += self._decide(track, tracks, time_s)
+        for track in [track for track in tracks if track.is_announced]:
+            if track.absence >= 1 and not self._may_be_continued(track, tracks):
+                tracks.remove(track)
+                events.append(self._report(EventType.LEFT, track))
+            elif track.last_seen_s - track.reported_s >= CHECKPOINT_INTERVAL_S:
+                events.append(self._report(EventType.CHECKPOINT, track))
+        return events
+
+    def _case(self, track: Track, tracks: list[Track]) -> _Case:
+        path, others = track.trajectory, [other for other in tracks if other is not track]
+        if not (case := self._cases.get(track)):
+            case = _Case({other.id: other.link(path.box, path.time_s) for other in others})
+        if track.is_in_view and not track.is_announced:
+            case.company = {o.id for o in others if o.is_in_view or o.id in case.company}
+        return case
+
+    def _decide(self, track: Track, tracks: list[Track], time_s: float) -> list[PassEvent]:
+        is_ending = track.absence >= 1
+        has_waited = is_ending or time_s - track.grew_s > PATIENCE_S
+        is_sure = track.evidence.confidence >= self._bar(track, has_waited, is_ending)
+        path = track.trajectory
+        stood_s = path.stood_s + time_s - path.time_s if path.stop and track.is_in_view else 0
+        is_overdue = track.status is Status.UNDECIDED and stood_s >= LINGER_S
+        if known := self._same_vehicle(track, tracks):
+            # A follower's far reads may spell the very text of the vehicle ahead.
+            carries_on = is_sure and (has_waited or track.is_settled) and not known.is_in_view
+            came_before = not track.is_in_view and path.time_s < known.trajectory.time_s
+            if is_ending or carries_on or came_before:
+                known.absorb(track, self.recognizer.decoder)
+                tracks.remove(track)
+            return []
+        if not (is_sure or is_ending or is_overdue):
+            return []
+        objection = self._objection(track, tracks, is_ending) if not track.is_clutter else None
+        if is_sure and not objection:
+            for earlier in tracks:  # it is back, so it had left unseen
+                if earlier.is_announced and earlier.evidence.text == track.evidence.text:
+                    earlier.end()
+            return [self._report(EventType.SEEN, track)]
+        is_final = objection in (Reason.MIRRORED, Reason.NO_VEHICLE) and track.trajectory.stop
+        if (is_ending or is_overdue or is_final) and track.status is Status.UNDECIDED:
+            self._reject(track, objection)
+        if is_ending:
+            tracks.remove(track)
+        return []
+
+    def _bar(self, track: Track, has_waited: bool, is_ending: bool) -> float:
+        """The confidence that a pass needs. It falls once no better frame is to be expected."""
+        if not track.is_whole:
+            is_at_edge = track.shot and track.shot.is_at_edge
+            bar = (CERTAIN if is_at_edge else SURE) if is_ending else math.inf
+        elif has_waited:
+            bar = LIKELY
+        elif track.evidence.width_px >= READABLE_WIDTH_PX or track.trajectory.stop:
+            bar = SURE
+        else:
+            bar = math.inf
+        return max(bar, self.recognizer.min_confidence)
+
+    def _same_vehicle(self, track: Track, tracks: list[Track]) -> Track | None:
+        """The announced track that this one carries on, or repeats."""
+        same = [known for known in tracks if known.is_announced and self._is_same(track, known)]
+        equal = [known for known in same if known.evidence.text == track.evidence.text]
+        return next(iter(equal or same), None)
+
+    def _is_same(self, track: Track, known: Track) -> bool:
+        case = self._cases[track]
+        link = case.links.get(known.id) or self._cases[known].links.get(track.id, Link.APART)
+        own, other = track.evidence.spelling, known.evidence.spelling
+        if link is Link.RETURN:
+            return False
+        if not track.is_whole and own.is_fragment_of(other):
+            return True
+        if known.id in case.company:
+            link = Link.APART
+        elif link is Link.POSSIBLE and min(own.width_px, other.width_px) < READABLE_WIDTH_PX:
+            link = Link.NEAR  # a far plate is easily lost for a moment
+        elif link is Link.NEAR and known.trajectory.stop and not track.is_whole:
+            link = Link.UNBROKEN  # one read cannot tell a look-alike from a misread
+        doubt = chance_different(own, other)
+        return doubt is not None and doubt < link.value
+
+    def _may_be_continued(self, known: Track, tracks: list[Track]) -> bool:
+        undecided = [track for track in tracks if track.status is Status.UNDECIDED]
+        return any(self._is_same(track, known) for track in undecided)
+
+    def _objection(self, track: Track, tracks: list[Track], is_ending: bool) -> Reason | None:
+        """What keeps a track from being a pass, however well it reads."""
+        view, path = self.view, track.trajectory
+        if track.is_masked and not track.reads:
+            return Reason.MASKED
+        if view.zones and not track.zones:
+            return Reason.OUTSIDE_ZONES
+        if view.direction:
+            has_had_time = is_ending or path.stood_s > 2 * MOMENT_S
+            if path.progress(view.direction) < (-SAME_PLACE if has_had_time else SAME_PLACE):
+                return Reason.WRONG_DIRECTION
+        if self._is_mirrored(track, tracks):
+            return Reason.MIRRORED
+        return Reason.NO_VEHICLE if self._lacks_vehicle(track) else None
+
+    def _is_mirrored(self, track: Track, tracks: list[Track]) -> bool:
+        """Whether it reads far better in a mirror, or reads there as a plate in view beside it."""
+        case, shot, own = self._cases[track], track.shot, track.evidence
+        beside = [t.evidence.spelling for t in tracks if t.is_announced and t.id in case.company]
+        if not shot or (own.confidence >= CERTAIN and not beside and not self.looks_mirrored):
+            return False
+        if not case.mirror_image or case.mirror_image[0] is not shot:
+            case.mirror_image = shot, self._read_in_mirror(shot)
+        if not (image := case.mirror_image[1]) or image.confidence < LIKELY:
+            return False
+        spelling = Spelling.of(image.candidates[0])
+        if spelling.symbols == own.spelling.symbols:
+            return False
+        if any(spelling.symbols == other.symbols for other in beside):
+            return True
+        direct = shot.read.plate.confidence if shot.read else 0
+        return image.confidence >= SURE and 1 - image.confidence < (1 - SURE) * (1 - direct)
+
+    def _read_in_mirror(self, shot: BestShot) -> Plate | None:
+        read, decode = self.recognizer.engine.reader.read, self.recognizer.decode
+        image, corners = shot.frame, shot.corners
+        if image is None:
+            image, corners = shot.plate, shot.corners_in_plate
+        plates = [decode(corners, read(image, corners[list(order)])) for order in _MIRRORINGS]
+        return max(filter(None, plates), key=lambda plate: plate.confidence, default=None)
+
+    def _lacks_vehicle(self, track: Track) -> bool:
+        """A fixture is judged once, since vehicles pass behind it. What moves may be misjudged."""
+        case, shot, path = self._cases[track], track.shot, track.trajectory
+        for other, earlier in self._cases.items():  # a clock's every tick is a new text
+            is_there = not path.has_moved and other.trajectory.box.overlap(path.box) > SAME_PLACE
+            if is_there and not case.guess and _is_fixture(other, earlier.guess):
+                case.guess = earlier.guess
+        is_legible = track.evidence.confidence >= LEGIBLE
+        if not case.guess and is_legible and shot and shot.frame is not None:
+            case.guess = self.recognizer.vehicles.classify(shot.frame, shot.corners)
+        is_doubted = bool(case.guess and case.guess.is_absent and not track.is_settled)
+        return is_doubted or _is_fixture(track, case.guess)
+
+    def _reject(self, track: Track, objection: Reason | None) -> None:
+        track.status = Status.REJECTED
+        shot, evidence = track.shot, track.evidence
+        is_glimpse = track.trajectory.is_glimpse and evidence.confidence < LEGIBLE
+        if not shot or track.is_clutter or (is_glimpse and not objection):
+            return
+        reason = objection or _shortcoming(track, shot)
+        guess = evidence.text or None, evidence.confidence
+        if reason is Reason.MIRRORED and (seen := self._cases[track].mirror_image) and seen[1]:
+            guess = seen[1].text, seen[1].confidence
+            self.looks_mirrored |= fold_twins(seen[1].text) != fold_twins(self._latest_text)
+        rejection = Rejection(reason, shot.stamp_s, *guess, shot.width_px, shot.plate)
+        # Both are replaced, not changed, since other threads read them.
+        self.rejections = (rejection, *self.rejections[: REJECTIONS_KEPT - 1])
+        self.rejection_counts = self.rejection_counts + Counter([reason])
+
+    def _report(self, type_: EventType, track: Track) -> PassEvent:
+        pictures = track.take_pictures()
+        if type_ is EventType.SEEN:
+            guess = self._cases[track].guess
+            track.vehicle = guess.vehicle if guess else None
+            self._latest_text, self.looks_mirrored = track.evidence.text, False
+        track.status, track.reported_s = Status.ANNOUNCED, track.last_seen_s
+        return PassEvent(type_, track.as_pass(), pictures)
+
+
+def _is_fixture(track: Track, guess: VehicleGuess | None) -> bool:
+    return bool(guess and guess.is_absent and not track.trajectory.has_moved)
+
+
+def _shortcoming(track: Track, shot: BestShot) -> Reason:
+    """Why a plate could not be read for sure."""
+    if shot.is_at_edge:
+        return Reason.CUT_OFF
+    if shot.width_px < READABLE_WIDTH_PX:
+        return Reason.TOO_SMALL
+    if shot.is_blurred:
+        return Reason.BLURRED
+    return Reason.TOO_BRIEF if track.reads == 1 else Reason.UNSURE

@@ -1,0 +1,1 @@
+"""A traffic simulator: seeded episodes with known truth, and a judge of what a watcher reports."""

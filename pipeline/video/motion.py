@@ -33,6 +33,8 @@ _NEIGHBOURS = np.ones((5, 5), np.uint8)
 class Look(Enum):
     """What a place shows, where a plate was and is not found now."""
 
+    EXIT = auto()
+    """Not the vehicle, whose course led out of the picture."""
     EMPTY = auto()
     """What it showed before the vehicle came."""
     VEHICLE = auto()
@@ -46,10 +48,25 @@ class Look(Enum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Place:
-    """The bodywork around a plate, from 0 to 1 in the picture, and a thumbnail that shows it."""
+    """The bodywork around a plate, from 0 to 1 in the picture, and thumbnails of it."""
 
     box: Box
-    thumbnail: Image
+    with_vehicle: Image
+    before: Image
+    """The background when the vehicle came. It shows the vehicle too, if that was there first."""
+
+    def look(self, thumbnail: Image) -> Look:
+        if is_dark(thumbnail, self.box):
+            return Look.DARK
+        now, vehicle, before = map(_light, (thumbnail, self.with_vehicle, self.before))
+        is_known = _shared_detail(vehicle, before, self.box) < LEGIBLE
+        change = now - before
+        is_as_before = abs(_cells(change, self.box) - np.median(change)) < 2 * SHADE
+        if is_known and is_as_before.mean() > SURE:
+            return Look.EMPTY
+        if _shared_detail(vehicle, now, self.box) > LEGIBLE:
+            return Look.VEHICLE
+        return Look.COVERED if is_known else Look.UNKNOWN
 
 
 class MotionDetector:
@@ -58,6 +75,8 @@ class MotionDetector:
     def __init__(self, view: View) -> None:
         self.thumbnail: Image = np.zeros((0, 0), np.uint8)
         """The latest picture, grey and as displayed."""
+        self.background = self.thumbnail
+        """How each part of it last looked with nothing moving and no vehicle known there."""
         self._view = view
         self._reference = self._changed = self._watched = self.thumbnail
         self._level: float = MOST_CHANGE
@@ -70,7 +89,7 @@ class MotionDetector:
         self.thumbnail = self._view.display(_thumbnail(image))
         if self.thumbnail.shape != self._reference.shape:
             self._reference, self._watched = self.thumbnail.copy(), self._watched_cells()
-            self._changed = np.zeros_like(self.thumbnail)
+            self.background, self._changed = self.thumbnail, np.zeros_like(self.thumbnail)
             return []
         difference = cv2.absdiff(self.thumbnail, self._reference)
         noise = CHANGE_OVER_NOISE * cv2.mean(difference)[0]
@@ -88,6 +107,11 @@ class MotionDetector:
         """In the latest picture, be it in a zone or not."""
         return bool(_cells(self._changed, box).any())
 
+    def learn_background(self, occupied: Iterable[Box]) -> None:
+        before, self.background = self.background, self.thumbnail.copy()
+        for box in occupied:
+            _cells(self.background, box)[:] = _cells(before, box)
+
     def _watched_cells(self) -> Image:
         zones = tuple(zone.polygon for zone in self._view.zones)
         in_zones = self._filled(zones) if zones else np.ones_like(self.thumbnail)
@@ -101,29 +125,9 @@ class MotionDetector:
         return mask
 
 
-class Background:
-    """How each part of the picture last looked with nothing moving and no vehicle known there."""
-
-    def __init__(self) -> None:
-        self._cells: Image = np.zeros((0, 0), np.uint8)
-
-    def learn(self, thumbnail: Image, occupied: Iterable[Box]) -> None:
-        before, self._cells = self._cells, thumbnail.copy()
-        for box in occupied if before.shape == thumbnail.shape else ():
-            _cells(self._cells, box)[:] = _cells(before, box)
-
-    def look(self, place: Place, thumbnail: Image) -> Look:
-        if not DARK < _cells(thumbnail, place.box).mean() < np.iinfo(np.uint8).max - DARK:
-            return Look.DARK
-        now, vehicle, before = map(_light, (thumbnail, place.thumbnail, self._cells))
-        is_known = _shared_detail(vehicle, before, place.box) < LEGIBLE
-        change = now - before
-        is_as_before = abs(_cells(change, place.box) - np.median(change)) < 2 * SHADE
-        if is_known and is_as_before.mean() > SURE:
-            return Look.EMPTY
-        if _shared_detail(vehicle, now, place.box) > LEGIBLE:
-            return Look.VEHICLE
-        return Look.COVERED if is_known else Look.UNKNOWN
+def is_dark(thumbnail: Image, box: Box) -> bool:
+    """Glare hides as much as darkness does."""
+    return not DARK < _cells(thumbnail, box).mean() < np.iinfo(np.uint8).max - DARK
 
 
 def _thumbnail(image: Image) -> Image:

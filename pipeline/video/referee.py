@@ -120,6 +120,8 @@ class Referee:
         if not track.is_whole:
             is_at_edge = track.shot and track.shot.is_at_edge
             bar = (CERTAIN if is_at_edge else SURE) if is_ending else math.inf
+        elif track.reads == 1:
+            bar = SURE if has_waited else CERTAIN
         elif has_waited:
             bar = LIKELY
         elif track.evidence.width_px >= READABLE_WIDTH_PX or track.trajectory.stop:
@@ -247,4 +249,4 @@ def _shortcoming(track: Track, shot: BestShot) -> Reason:
         return Reason.TOO_SMALL
     if shot.is_blurred:
         return Reason.BLURRED
-    return Reason.TOO_BRIEF if track.reads == 1 else Reason.UNSURE
+    return Reason.TOO_BRIEF if track.trajectory.is_glimpse else Reason.UNSURE

@@ -64,6 +64,8 @@ BUSY_INTERVAL_S = 0.11
 """Between searches while something unknown moves. Higher: less CPU, and `seen` is later."""
 IDLE_INTERVAL_S = 0.19
 """Between searches otherwise. Higher: less CPU, and the fastest vehicles are missed."""
+FOLLOW_INTERVAL_S = MOMENT_S / 2
+"""Between looks at a vehicle that is known. Higher: less CPU, and a follower is found later."""
 SWEEP_INTERVAL_S = 4
 """Between searches of the whole picture. Higher: less CPU, and what dawn reveals is found later."""
 REST_INTERVAL_S = 10

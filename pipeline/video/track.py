@@ -6,11 +6,11 @@ from typing import Self
 from uuid import UUID, uuid4
 
 from platewatch.pipeline.formats.decoder import Decoder
-from platewatch.pipeline.geometry import Box, Corners, Image
+from platewatch.pipeline.geometry import Box, Corners
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.vehicle import Vehicle
 from platewatch.pipeline.video.evidence import BestShot, Evidence, Read, chance_different
-from platewatch.pipeline.video.motion import Look, Place
+from platewatch.pipeline.video.motion import Look, MotionDetector, Place
 from platewatch.pipeline.video.passes import Direction, Pass, Pictures
 from platewatch.pipeline.video.search import Sighting
 from platewatch.pipeline.video.thresholds import (
@@ -18,6 +18,7 @@ from platewatch.pipeline.video.thresholds import (
     CERTAIN,
     COVERED_S,
     EAGER_INTERVAL_S,
+    FOLLOW_INTERVAL_S,
     GROWTH,
     HIDDEN_S,
     IDLE_INTERVAL_S,
@@ -94,6 +95,8 @@ class Track:
         self.is_disturbed = False
         """Whether the picture has changed there since it was last seen."""
         self.grew_s = time_s
+        self.look: Look | None = None
+        """What its place showed at the latest check, while it is missing."""
         self.absence = 0.0
         """From 0 to 1, at which it has been missing for long enough."""
 
@@ -130,6 +133,14 @@ class Track:
     def is_clutter(self) -> bool:
         return self.evidence.confidence < GLIMMER and not (self.shot and self.shot.score >= LIKELY)
 
+    @property
+    def needs_frames(self) -> bool:
+        """Whether further frames could change anything, with nothing else moving."""
+        if self.is_clutter or self.presence is Presence.GONE:
+            return False
+        is_there = self.is_in_view or self.look in (Look.VEHICLE, Look.DARK)
+        return not (is_there and self.trajectory.stop and self.status is not Status.UNDECIDED)
+
     def link(self, box: Box, time_s: float) -> Link:
         """How a plate at some place and time joins on to this one's path."""
         path, is_followed = self.trajectory, self.presence is Presence.FOLLOWED
@@ -163,15 +174,15 @@ class Track:
 
     def next_look_s(self) -> float:
         """When it needs a window of its own. Searches and sweeps find the others."""
-        is_lost = self._sought_s - self._missed_s > MOMENT_S / 2
+        is_lost = self._sought_s - self._missed_s > FOLLOW_INTERVAL_S
         if is_lost or self.is_clutter or self.is_masked or self.presence is Presence.RESUMED:
             return math.inf
         is_at_rest = self.trajectory.stop and self.is_in_view
-        follow_s = math.inf if is_at_rest else self._sought_s + MOMENT_S / 2
+        follow_s = math.inf if is_at_rest else self._sought_s + FOLLOW_INTERVAL_S
         is_open = self.status is Status.UNDECIDED or (self.is_announced and not self.is_settled)
         return min(follow_s, self.next_read_s()) if is_open else follow_s
 
-    def has_grown(self, sighting: Sighting) -> bool:
+    def _has_grown(self, sighting: Sighting) -> bool:
         """Whether it is so much larger that it may read better."""
         is_near = self._size_px > GROWTH * READABLE_WIDTH_PX
         growth = GROWTH**2 if self.is_settled and is_near else GROWTH
@@ -180,7 +191,7 @@ class Track:
             and not sighting.is_at_edge
         )
 
-    def follow(self, sighting: Sighting, thumbnail: Image) -> None:
+    def follow(self, sighting: Sighting, motion: MotionDetector) -> None:
         """Note where the plate is now."""
         frame, box = sighting.frame, sighting.box
         if self.presence is Presence.RESUMED:
@@ -202,15 +213,29 @@ class Track:
             self.trajectory.measure(box)
         if not self.place or self.presence is Presence.FOLLOWED or not self.trajectory.stop:
             around = self.trajectory.stop or box
-            self.place = Place(frame.share(around.grown(around.width, around.width / 2)), thumbnail)
+            bodywork = frame.share(around.grown(around.width, around.width / 2))
+            before = self.place.before if self.place and self.trajectory.stop else motion.background
+            self.place = Place(bodywork, motion.thumbnail, before)
+        self.look = None
         self._corners, self.last_seen_s = sighting.corners, max(self.last_seen_s, frame.stamp_s)
         self._was_disturbed, self.is_disturbed = self._was_disturbed or self.is_disturbed, False
         self.absence, self._sought_s, self._missed_s = 0, frame.time_s, math.inf
+        self.is_whole = self.is_whole or self._has_shown_both_ends()
+
+    def needs_read(self, sighting: Sighting) -> bool:
+        """Even though it is just where it was expected."""
+        is_due = sighting.frame.time_s >= self.next_read_s()
+        # One that is only waiting to show both its ends is read when its length changes.
+        is_awaited = self.evidence.confidence >= CERTAIN and not self.is_whole
+        if is_awaited and is_similar(sighting.box.width, self._lengthened[0].width, 1 / SURE):
+            self._note_try(sighting.frame.time_s)
+            return False
+        return is_due or self._has_grown(sighting)
 
     def learn(self, sighting: Sighting, read: Read | None, decoder: Decoder) -> None:
         """Take in a try at reading it, which may have failed."""
         evidence, time_s = self.evidence, sighting.frame.time_s
-        if has_grown := self.has_grown(sighting):
+        if has_grown := self._has_grown(sighting):
             self._size_px, self.grew_s, self._tries = sighting.width_px, time_s, 0
         self._note_try(time_s)
         if evidence.confidence < GLIMMER and not self.is_announced:
@@ -225,7 +250,10 @@ class Track:
             self.reads += 1
             length = len(evidence.spelling.symbols)
             evidence.add([read], decoder)
-            self._judge_wholeness(sighting, length != len(evidence.spelling.symbols), read)
+            if length != len(evidence.spelling.symbols):
+                self._lengthened, self._tries = (sighting.box, time_s), min(self._tries, 2)
+                self.trajectory.measure(sighting.box, afresh=not self.is_whole)
+                self.is_whole &= self.is_announced
         may_be_shown = read and max(read.plate.confidence, evidence.confidence) >= GLIMMER
         self._consider(BestShot.of(sighting, read, keep_frame=bool(may_be_shown)))
 
@@ -242,11 +270,11 @@ class Track:
             self._note_try(time_s)
         self._sought_s = time_s
 
-    def wait(self, step_s: float, look: Look | None) -> None:
-        """Let time pass without it. `look` is that of its place, or None if it has driven out."""
-        if look in (None, Look.EMPTY) and self.presence is Presence.HIDDEN:
+    def wait(self, step_s: float) -> None:
+        """Let time pass without it."""
+        if self.look in (Look.EXIT, Look.EMPTY) and self.presence is Presence.HIDDEN:
             self.presence = Presence.GONE
-        self.absence += step_s / self._patience_s(look)
+        self.absence += step_s / self._patience_s()
 
     def end(self) -> None:
         self.absence = 1
@@ -304,27 +332,24 @@ class Track:
         self._tried_s = time_s
         self._tries += EAGER_INTERVAL_S * 2.0**self._tries < 2 * REST_INTERVAL_S
 
-    def _judge_wholeness(self, sighting: Sighting, has_lengthened: bool, read: Read) -> None:
+    def _has_shown_both_ends(self) -> bool:
         """Whatever hides part of a plate pins one of its ends, while the other moves on.
 
-        So it is whole once it reads the same with both ends a character further on, or at rest.
+        So it is whole if both have moved alike since its text was this long, or it is at rest.
         """
-        box, time_s = sighting.box, sighting.frame.time_s
-        if has_lengthened:
-            self._lengthened, self._tries = (box, time_s), min(self._tries, 2)
-            self.trajectory.measure(box, afresh=not self.is_whole)
-            self.is_whole &= self.is_announced
-        elif length := len(self.evidence.spelling.symbols):
-            start, start_s = self._lengthened
-            has_moved_on = min(travel_of_ends(start, box)) >= box.width / length
-            has_stood = min(self.trajectory.stood_s, time_s - start_s) >= MOMENT_S
-            is_as_long = len(read.spelling.symbols) == length
-            self.is_whole |= is_as_long and (has_moved_on or has_stood or not self._was_disturbed)
+        path, (start, start_s) = self.trajectory, self._lengthened
+        if not self.evidence.text or path.time_s <= start_s:
+            return False
+        character_px = path.box.width / len(self.evidence.spelling.symbols)
+        least_px, most_px = sorted(travel_of_ends(start, path.box))
+        has_moved_on = least_px >= min(character_px, max(character_px, most_px) / 2)
+        has_stood = min(path.stood_s, path.time_s - start_s) >= MOMENT_S
+        return has_moved_on or has_stood or not self._was_disturbed
 
-    def _patience_s(self, look: Look | None) -> float:
-        """For how long a place that looks so is no proof that the vehicle has left."""
+    def _patience_s(self) -> float:
+        """For how long what its place shows is no proof that the vehicle has left."""
         is_standing = self.trajectory.stop and self.evidence.confidence >= LEGIBLE
-        if look is None:
+        if (look := self.look) is Look.EXIT:
             return PATIENCE_S
         if look is Look.DARK and (is_standing or self.presence is Presence.RESUMED):
             return UNSEEN_S

@@ -29,11 +29,7 @@ def assign(
     """Returns the tracks that were sighted. New ones are added to the list."""
     masked = {s for s in sightings if view.is_masked(s.centre)}
     expected = _pair_up(tracks, sightings, _cost_unread)
-    pairs = {
-        s: track
-        for s, track in expected.items()
-        if s.frame.time_s < track.next_read_s() and not track.has_grown(s)
-    }
+    pairs = {s: track for s, track in expected.items() if not track.needs_read(s)}
     reads: dict[Sighting, Read | None] = {}
     for s in sightings:
         settled = [other for other, read in reads.items() if _confidence(read) >= CERTAIN]
@@ -54,7 +50,7 @@ def assign(
             tracks.append(pairs[s])
     for s, track in pairs.items():
         track.is_disturbed |= motion.has_changed(s.frame.share(s.box))
-        track.follow(s, motion.thumbnail)
+        track.follow(s, motion)
         if s in reads:
             track.learn(s, reads[s], recognizer.decoder)
         track.is_masked = s in masked

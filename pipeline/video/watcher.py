@@ -6,20 +6,22 @@ from collections.abc import Iterable, Mapping
 from platewatch.pipeline.geometry import Box, Image
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
-from platewatch.pipeline.video.motion import Background, Look, MotionDetector, Place
+from platewatch.pipeline.video.motion import Look, MotionDetector, is_dark
 from platewatch.pipeline.video.passes import Pass, PassEvent, Reason, Rejection
 from platewatch.pipeline.video.referee import Referee
 from platewatch.pipeline.video.search import Frame, search
 from platewatch.pipeline.video.thresholds import (
     BUSY_INTERVAL_S,
+    FOLLOW_INTERVAL_S,
     IDLE_INTERVAL_S,
     LEGIBLE,
+    LIKELY,
     MOMENT_S,
     SAME_PLACE,
     SURE,
     SWEEP_INTERVAL_S,
 )
-from platewatch.pipeline.video.track import Presence, Status, Track
+from platewatch.pipeline.video.track import Presence, Track
 from platewatch.pipeline.video.tracker import assign
 from platewatch.pipeline.video.view import View, deinterlace, scaled
 
@@ -51,7 +53,6 @@ class Watcher:
         self._recognizer = recognizer
         self._referee = Referee(recognizer, self.view)
         self._tracks = [Track.resumed(pass_) for pass_ in resumed]
-        self._background = Background()
         self._size: tuple[int, int] | None = None
         self._time_s = self._watched_s = 0.0
         self._stamp_s: float | None = None
@@ -94,12 +95,15 @@ class Watcher:
         if windows or quick:
             frame = Frame(self.view.display(deinterlace(image), pixel_aspect), now_s, time_s)
             self._look(frame, windows, quick)
-        are_awaited = [self._wait_for(track, step_s) for track in self._tracks]
+        for track in self._tracks:
+            self._wait_for(track, step_s, is_thorough)
         events = self._referee.review(self._tracks, now_s)
 
+        self._search_s = self._searched_s + self._search_interval_s(size)
         due_s = min([self._search_s, *(track.next_look_s() for track in self._tracks)])
         self._rest = time_s, time_s + due_s - now_s
-        self.needs_frames = any(are_awaited) or self._sweep_interval_s < SWEEP_INTERVAL_S
+        is_starting = self._sweep_interval_s < SWEEP_INTERVAL_S
+        self.needs_frames = is_starting or any(track.needs_frames for track in self._tracks)
         self.plates = tuple(t.plate_at(now_s) for t in self._tracks if self._is_shown(t))
         return events
 
@@ -110,7 +114,7 @@ class Watcher:
         for track in self._tracks:
             track.interrupt()
             if track.presence is Presence.GONE:
-                track.wait(step_s, Look.EMPTY)
+                track.wait(step_s)
         return self._referee.review(self._tracks, self._time_s)
 
     def finish(self) -> list[PassEvent]:
@@ -137,15 +141,14 @@ class Watcher:
     def _start_looking(self) -> None:
         self._motion = MotionDetector(self.view)
         self._moved: list[Box] = []
-        self._stopped: list[Box] = []
-        self._search_s = self._thorough_s = self._sweep_s = self._time_s
+        self._moved_before: list[Box] = []
+        self._search_s = self._searched_s = self._thorough_s = self._sweep_s = self._time_s
         self._sweep_interval_s = IDLE_INTERVAL_S
         self._rest = math.inf, math.inf
         self.needs_frames = True
 
     def _forget_places(self) -> None:
         self._tracks = [Track.resumed(pass_) for pass_ in self.open_passes()]
-        self._background = Background()
         self._start_looking()
 
     def _advance(self, stamp_s: float) -> float:
@@ -170,20 +173,27 @@ class Watcher:
         if is_thorough:
             self._thorough_s = now_s + MOMENT_S
             places = [t.place.box for t in self._tracks if t.place and not t.is_clutter]
-            self._background.learn(self._motion.thumbnail, self._moved + places)
+            self._motion.learn_background(self._moved + places)
         if is_thorough or now_s >= self._search_s:
-            is_explained = any(t.is_announced and _is_moving(t) for t in self._tracks)
-            is_busy = self._moved and not is_explained
-            self._search_s = now_s + (BUSY_INTERVAL_S if is_busy else IDLE_INTERVAL_S)
             # A vehicle that has just stopped is at its sharpest, so it gets one more look.
-            moved = [scaled(box, whole.width, whole.height) for box in self._moved or self._stopped]
-            self._moved, self._stopped = [], self._moved
+            latest = self._moved or self._moved_before
+            moved = [scaled(box, whole.width, whole.height) for box in latest]
+            self._moved, self._moved_before, self._searched_s = [], self._moved, now_s
         if now_s >= self._sweep_s:
             # Sweeps come quickly at first, while a stream's first frames may still be damaged.
             self._sweep_s = now_s + self._sweep_interval_s
             self._sweep_interval_s = min(2 * self._sweep_interval_s, SWEEP_INTERVAL_S)
             return [whole], []
         return (windows + moved, []) if is_thorough else (windows, moved)
+
+    def _search_interval_s(self, size: tuple[int, int]) -> float:
+        """Shortest while something moves that no announced vehicle explains."""
+        moved = [scaled(box, *size) for box in self._moved_before]
+        known = [t.trajectory.box for t in self._tracks if t.is_announced and _is_moving(t)]
+        explained = sum(box.area for box in moved if any(map(box.shared_area, known)))
+        if explained > LIKELY * sum(box.area for box in moved):
+            return FOLLOW_INTERVAL_S
+        return BUSY_INTERVAL_S if moved and not known else IDLE_INTERVAL_S
 
     def _look(self, frame: Frame, windows: list[Box], quick: list[Box]) -> None:
         sightings = search(self._recognizer.engine.detector, frame, windows, quick)
@@ -194,32 +204,27 @@ class Watcher:
             if was_sought and track not in sighted:
                 track.miss(frame.time_s)
 
-    def _wait_for(self, track: Track, step_s: float) -> bool:
-        """Count the time for which a plate is missing. Returns whether it needs more frames."""
+    def _wait_for(self, track: Track, step_s: float, is_thorough: bool) -> None:
         if track.is_announced and track.is_masked and track.trajectory.stop:
             track.end()
-        if track.is_in_view:
-            is_at_rest = track.trajectory.stop and track.status is not Status.UNDECIDED
-            return not (is_at_rest or track.is_clutter)
-        look = self._look_at_place(track)
-        track.wait(step_s, look)
-        is_still_there = track.trajectory.stop and look in (Look.VEHICLE, Look.DARK)
-        return not (is_still_there or track.is_clutter or track.presence is Presence.GONE)
+        if not track.is_in_view:
+            if not track.look or (is_thorough and track.presence is not Presence.GONE):
+                track.look = self._look_at_place(track)
+            track.wait(step_s)
 
-    def _look_at_place(self, track: Track) -> Look | None:
-        """None if the plate has driven out of the picture."""
+    def _look_at_place(self, track: Track) -> Look:
         path, thumbnail = track.trajectory, self._motion.thumbnail
         if track.presence is Presence.RESUMED or not track.place or not self._size:
-            return self._background.look(Place(_EVERYWHERE, thumbnail), thumbnail)
+            return Look.DARK if is_dark(thumbnail, _EVERYWHERE) else Look.UNKNOWN
         for other in self._tracks:  # another vehicle stands just where it stood
             stop = other.is_announced and other.is_in_view and other.trajectory.stop
             if stop and path.stop and stop.iou(path.stop) > SAME_PLACE:
                 return Look.EMPTY
         is_legible = track.evidence.confidence >= LEGIBLE
-        look = self._background.look(track.place, thumbnail) if is_legible else Look.UNKNOWN
+        look = track.place.look(thumbnail) if is_legible else Look.UNKNOWN
         expected = path.predict(self._time_s)
         is_out = expected.shared_area(Box(0, 0, *self._size)) < SURE * expected.area
-        return None if is_out and not path.stop and look is not Look.VEHICLE else look
+        return Look.EXIT if is_out and not path.stop and look is not Look.VEHICLE else look
 
     def _is_shown(self, track: Track) -> bool:
         return track.is_in_view and track.evidence.confidence > self._recognizer.min_confidence

@@ -1,0 +1,1 @@
+"""Simulated traffic with known truth, played to the tracker."""

@@ -202,7 +202,7 @@ def _structure(image: Image, box: Box, kind: str, rng: Random) -> None:
     top, pitch, thickness = -rng.uniform(0.3, 1.6), rng.uniform(0.08, 0.3), rng.uniform(0.02, 0.08)
     match kind:
         case "post":
-            for left in rng.choice([[0], [0], [-0.15, 0.15]]):
+            for left in (-0.15, 0.15) if rng.randrange(3) == 2 else (0,):
                 bar(left - thickness / 2, 0, thickness, rng.uniform(0.5, 1.5))
         case "wall":
             bar(-2, top, 4, height := rng.uniform(0.4, 1) - top)

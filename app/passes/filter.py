@@ -24,7 +24,12 @@ MAX_CHOICES = 200
 CONFIDENCE_STEPS: int = 10**CONFIDENCE_DIGITS
 """Filters compare the confidence as it is shown."""
 
-NAMED_FACETS = {"cameras": Facet.CAMERA, "zones": Facet.ZONE, "lists": Facet.LIST}
+NAMED_FACETS = {
+    "cameras": Facet.CAMERA,
+    "zones": Facet.ZONE,
+    "lists": Facet.LIST,
+    "sites": Facet.SITE,
+}
 """The fields that take names or ids."""
 _FACETS = NAMED_FACETS | {
     "directions": Facet.DIRECTION,
@@ -122,7 +127,7 @@ class PassFilter(BaseModel, frozen=True, extra="forbid"):
     @cached_property
     def wanted_tags(self) -> list[frozenset[str]]:
         """There must be a tag from each of these."""
-        chosen = [facet.tags(*getattr(self, name)) for name, facet in _FACETS.items()]
+        chosen = [facet.tags(*getattr(self, name, ())) for name, facet in _FACETS.items()]
         words = (words_of(self.label) or [self.label]) if self.label else []
         return [tags for tags in chosen if tags] + [Facet.LABEL.tags(word) for word in words]
 
@@ -152,6 +157,7 @@ class EventFilter(PassFilter, frozen=True):
     types: AnyOf[AnyCase[EventKind]] = Field(
         default=(), description="The kinds of event. By default, `seen` and `left`."
     )
+    sites: AnyOf[Typed] = Field(default=(), description="A car park's name or id.")
 
     def admits_event(self, event: Event) -> bool:
         if event.type not in (self.types or (EventKind.SEEN, EventKind.LEFT)):

@@ -165,6 +165,10 @@ class EventKind(StrEnum):
     DELETED = "deleted"
     PROBLEM = "problem"
     RECOVERED = "recovered"
+    ENTERED = "entered"
+    EXITED = "exited"
+    OVERSTAYED = "overstayed"
+    FULL = "full"
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -86,7 +86,8 @@ class Directory:
 
 
 def _references(filter: PassFilter) -> Iterator[tuple[str, Facet, tuple[str, ...]]]:
-    return ((field, facet, getattr(filter, field)) for field, facet in NAMED_FACETS.items())
+    named = (field for field in NAMED_FACETS if field in type(filter).model_fields)
+    return ((field, NAMED_FACETS[field], getattr(filter, field)) for field in named)
 
 
 def set_names(connection: Connection, facet: Facet, present: Iterable[Named]) -> None:

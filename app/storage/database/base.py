@@ -32,6 +32,7 @@ class Scope(IntEnum):
     RULES = 5
     ACCOUNTS = 6
     AUDIT = 7
+    SITES = 8
 
 
 class Room(StrEnum):

@@ -6,18 +6,23 @@ import { table } from "./layout.js";
 import { failure } from "./states.js";
 
 const PAGE_SIZE = 50;
+const MAX_PAGE_SIZE = 1000;
 
 /** A table of an API collection that grows by pages. `load(query)` starts it over. */
 export function pagedTable({ url, className, headings, row, nothing, signal }) {
   const element = h("div.paged");
   const nextSignal = newestOnly(signal);
 
-  async function load(query) {
+  let shownQuery;
+
+  async function load(query, firstSize = PAGE_SIZE) {
+    shownQuery = query;
     const current = nextSignal();
     const body = h("tbody");
     const more = h("div.more");
     async function append(cursor) {
-      const { items, next } = await api.get(url, { ...query, limit: PAGE_SIZE, cursor }, current);
+      const limit = cursor ? PAGE_SIZE : firstSize;
+      const { items, next } = await api.get(url, { ...query, limit, cursor }, current);
       const rows = items.map(row);
       body.append(...rows);
       if (cursor) rows[0]?.querySelector("button")?.focus({ preventScroll: true });
@@ -30,5 +35,11 @@ export function pagedTable({ url, className, headings, row, nothing, signal }) {
     if (!current.aborted) fill(element, content);
   }
 
-  return { element, load };
+  /** Loads as many rows as are shown, so that the reader keeps their place. */
+  function refresh() {
+    const shown = element.querySelector("tbody")?.rows.length ?? 0;
+    return load(shownQuery, Math.min(Math.max(shown, PAGE_SIZE), MAX_PAGE_SIZE));
+  }
+
+  return { element, load, refresh };
 }

@@ -1,1 +1,1 @@
-"""Sends the event log to webhooks and an MQTT broker."""
+"""Acts on the event log: runs the rules, and feeds webhooks and an MQTT broker."""

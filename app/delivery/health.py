@@ -1,7 +1,8 @@
-"""How a target is doing. Changes are logged, and each failed try is not."""
+"""How each rule's deliveries are doing. Changes are logged, and each failed try is not."""
 
 import logging
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 logger = logging.getLogger(__name__)
@@ -15,35 +16,46 @@ class TargetHealth:
     error: str | None = None
     delivered: int = 0
     skipped: int = 0
-    """Events too old for a gate, and those given up on."""
+    """Events that grew too old to be sent."""
     failures: int = 0
     backlog: int = 0
-    """Events still to be looked at, wanted or not."""
+    """Log entries that wait for their turn."""
+    refused: int = 0
+    """Log entries that were set aside, and can be sent again."""
+    halted: bool = False
+    """The receiver asked for no more."""
+
+    def problems(self) -> Iterator[str]:
+        """Each keeps its words while it lasts."""
+        target = self.name.replace(":", " ")
+        if self.error:
+            yield f"delivery to {target}: {self.error}"
+        if self.refused:
+            yield f"{target} has refused events: send them again, or discard them"
 
 
+@dataclass(slots=True)
 class Tally:
-    """One thread writes it, and any thread may read `health`."""
+    """What this process has seen of one target since it started."""
 
-    def __init__(self, name: str) -> None:
-        self.health = TargetHealth(name)
+    name: str
+    error: str | None = None
+    delivered: int = 0
+    skipped: int = 0
+    failures: int = 0
 
-    def start_over(self, is_sender: bool) -> None:
-        self.health = replace(self.health, state="ok" if is_sender else "standby", error=None)
+    def note_reached(self) -> None:
+        if self.error:
+            logger.info("Delivery to %s works again", self.name)
+        self.error = None
 
-    def reached(self) -> None:
-        if self.health.error:
-            logger.info("Delivery to %s works again", self.health.name)
-            self.health = replace(self.health, state="ok", error=None)
+    def note_delivered(self) -> None:
+        self.note_reached()
+        self.delivered += 1
 
-    def delivered(self) -> None:
-        self.reached()
-        self.health = replace(self.health, delivered=self.health.delivered + 1)
-
-    def skipped(self) -> None:
-        self.health = replace(self.health, skipped=self.health.skipped + 1)
-
-    def failed(self, cause: str) -> None:
-        if not self.health.error:
-            logger.warning("Delivery to %s fails, and is retried: %s", self.health.name, cause)
-        failures = self.health.failures + 1
-        self.health = replace(self.health, state="failing", error=cause, failures=failures)
+    def note_failed(self, cause: str, *, is_retried: bool = True) -> None:
+        if not self.error:
+            sequel = "is retried" if is_retried else "is not repeated"
+            logger.warning("Delivery to %s fails, and %s: %s", self.name, sequel, cause)
+        self.failures += 1
+        self.error = cause

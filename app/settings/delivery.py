@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -41,11 +42,21 @@ def _check_signing_secret(secret: SecretStr) -> SecretStr:
     return secret
 
 
-def _check_header_value(value: SecretStr) -> SecretStr:
-    text = value.get_secret_value()
+def check_header(text: str) -> str:
     if not (text.isascii() and text.isprintable() and text == text.strip()):
         raise ValueError("must be one line of ASCII, with no space around it")
+    return text
+
+
+def _check_header_value(value: SecretStr) -> SecretStr:
+    check_header(value.get_secret_value())
     return value
+
+
+def check_names_some(field: str, names: Sequence[object]) -> None:
+    """A filter that was emptied by mistake must not let every plate through."""
+    if not names or not all(str(name or "").strip() for name in names):
+        raise ValueError(f"{field} is empty: name at least one, or leave it out to take all")
 
 
 def _check_whole_password(url: AnyUrl) -> AnyUrl:
@@ -57,13 +68,18 @@ def _check_whole_password(url: AnyUrl) -> AnyUrl:
 
 
 class TargetConfig(Section):
-    """Which events a target gets. An empty filter lets all through."""
+    """Which events a target gets. A filter that is left out lets all through."""
 
     cameras: Several[str] = Field(default=(), description="Only passes of these cameras.")
     zones: Several[str] = Field(default=(), description="Only passes through one of these zones.")
     lists: Several[str] = Field(default=(), description="Only plates on one of these lists.")
-    types: Several[AnyCase[Literal["seen", "left"]]] = Field(
-        default=(), description="Unset, a target with `lists` gets `seen`, and others get both."
+    types: Several[AnyCase[str]] = Field(
+        default=(),
+        description="The kinds of event. Unset, a target with `lists` gets `seen`, and others get "
+        "`left` too.",
+    )
+    even_if_blocked: bool = Field(
+        default=False, description="With `lists`, also send a plate that is on a block list."
     )
     max_age_s: float | None = Field(
         default=None,
@@ -72,6 +88,16 @@ class TargetConfig(Section):
         description="Skip and count older events; 0 skips none. Unset, it is 30 for a target with "
         "`lists` and for Home Assistant's event entity, and others skip none.",
     )
+
+    @model_validator(mode="after")
+    def _check_filters(self) -> Self:
+        for field in sorted(self.model_fields_set & {"cameras", "zones", "lists"}):
+            check_names_some(field, getattr(self, field))
+        return self
+
+    @property
+    def is_for_a_gate(self) -> bool:
+        return bool(self.lists) and self.max_age_s != 0
 
 
 class WebhookConfig(TargetConfig):
@@ -89,8 +115,19 @@ class WebhookConfig(TargetConfig):
     headers: dict[HeaderName, Annotated[SecretStr, AfterValidator(_check_header_value)]] = Field(
         default={}, description="More headers, such as `Authorization`."
     )
+    mode: AnyCase[Literal["command", "log"]] | None = Field(
+        default=None,
+        description="A `command` is sent at most once, a `log` entry at least once. Unset, it is a "
+        "command if it has `lists` and `max_age_s` is not 0.",
+    )
     pictures: bool = Field(default=False, description="Include both JPEGs, in base64.")
     ca_file: UserPath | None = Field(default=None, description="Trust this authority for HTTPS.")
+
+    @model_validator(mode="after")
+    def _check_command_is_never_late(self) -> Self:
+        if self.mode == "command" and self.max_age_s == 0:
+            raise ValueError("a command is never sent late, so its max_age_s can't be 0")
+        return self
 
     @property
     def target_name(self) -> str:
@@ -118,6 +155,10 @@ class MqttConfig(TargetConfig):
         if (self.ca_file or self.client_certificate) and not self.uses_tls:
             raise ValueError("ca_file and client_certificate need a URL that starts mqtts://")
         return self
+
+    @property
+    def target_name(self) -> str:
+        return f"mqtt:{self.topic}"
 
     @property
     def uses_tls(self) -> bool:

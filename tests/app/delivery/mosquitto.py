@@ -2,9 +2,11 @@
 
 import getpass
 import json
+import signal
 import socket
 import subprocess
 import threading
+from contextlib import contextmanager
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -53,6 +55,14 @@ class Mosquitto:
         self._process.terminate()
         self._process.wait()
 
+    @contextmanager
+    def frozen(self):
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
     def _listens(self):
         assert self._process.poll() is None, (self._folder / "mosquitto.log").read_text()
         with socket.socket() as probe:
@@ -81,6 +91,9 @@ class Subscriber:
     def __exit__(self, *_):
         self._client.disconnect()
         self._client.loop_stop()
+
+    def publish(self, topic):
+        self._client.publish(topic, qos=1)
 
     def on(self, topic, at_least=0):
         def so_far():

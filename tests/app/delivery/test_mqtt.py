@@ -1,4 +1,6 @@
 import re
+import ssl
+import subprocess
 import time
 
 import pytest
@@ -6,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from platewatch.app.cameras.messages import CameraState, CameraStatus, Jpegs
-from platewatch.app.delivery.topics import safe_id
+from platewatch.app.delivery.senders.home_assistant import safe_id, topic_level
 from platewatch.app.errors import UsageError
+from platewatch.app.lists.entries import Entry, ListKind
 from tests.app.delivery.mosquitto import PASSWORD, Mosquitto, Subscriber
 from tests.support.passes import PICTURES, left, record, seen
 from tests.support.waiting import free_port, wait_until
@@ -129,7 +132,8 @@ def test_an_event_that_the_access_rules_drop_is_not_counted_as_sent(tmp_path, st
     ):
         record(store, seen())
         assert "refused platewatch/gate/events" in wait_until(lambda: deliveries.health()[0].error)
-    assert (deliveries.health()[0].delivered, deliveries.health()[0].backlog) == (0, 1)
+        wait_until(lambda: deliveries.health()[0].backlog == 1)
+    assert deliveries.health()[0].delivered == 0
 
 
 def test_retrying_a_refused_picture_does_not_trigger_again(tmp_path, store, delivering):
@@ -182,6 +186,112 @@ def test_a_missing_certificate_is_refused_at_the_start(tmp_path, delivering):
 
 @given(st.sets(st.text("ab /+#_-ü湘", min_size=1, max_size=4), min_size=2))
 def test_camera_names_stay_apart_and_inside_one_topic_level(names):
-    ids = {safe_id(name) for name in names}
-    assert len(ids) == len(names)
+    ids, levels = set(map(safe_id, names)), set(map(topic_level, names))
+    assert len(ids) == len(levels) == len(names)
+    assert all(re.fullmatch(r"[\w-]+", level) for level in levels)
     assert all(re.fullmatch(r"[a-zA-Z0-9_-]+", id) for id in ids)
+
+
+def retained(broker):
+    """All that a new subscriber is handed."""
+    with Subscriber(broker, ["platewatch/#"]) as late:
+        late.publish("platewatch/end")
+        late.on("platewatch/end", 1)
+    return {message.topic: message.payload for message in late.messages if message.retain}
+
+
+def test_an_erased_pass_leaves_the_broker_after_a_restart_too(
+    store, delivering, broker, subscriber
+):
+    older, newer = seen("OLDER1"), seen("NEWER2")
+    mqtt = {"url": broker.url, "types": "seen"}
+    with delivering([GATE], mqtt=mqtt):
+        record(store, older, newer)
+        subscriber.on("platewatch/gate/last", 2)
+    with delivering([GATE], mqtt=mqtt):
+        store.passes.delete(older.pass_.id)
+        store.passes.correct(newer.pass_.id, "RIGHT3", ())
+        assert subscriber.json("platewatch/gate/last", 3)[-1]["plate"] == "RIGHT3"
+        assert retained(broker)["platewatch/gate/picture"] == PICTURES.frame
+        store.passes.delete(newer.pass_.id)
+        subscriber.wait_for("platewatch/gate/last", b'{"plate": null}')
+        assert "platewatch/gate/picture" not in retained(broker)
+    assert {event["type"] for event in subscriber.json("platewatch/gate/events")} == {"seen"}
+
+
+def test_a_pass_with_no_picture_does_not_keep_the_one_before(store, delivering, broker, subscriber):
+    with delivering([GATE], mqtt={"url": broker.url}):
+        record(store, seen(), seen("PLAIN1", pictures=None))
+        subscriber.on("platewatch/gate/last", 2)
+        assert "platewatch/gate/picture" not in retained(broker)
+
+
+def test_what_a_frozen_broker_passes_on_is_marked_or_left_out(
+    store, delivering, broker, subscriber, monkeypatch
+):
+    with delivering([GATE], mqtt={"url": broker.url}) as deliveries:
+        subscriber.wait_for("platewatch/gate/availability", b"online")
+        with broker.frozen(), monkeypatch.context() as impatient:
+            impatient.setattr("platewatch.app.delivery.senders.broker.TIMEOUT_S", 0.2)
+            record(store, car := seen("STALE", time_s=time.time() - 29))
+            wait_until(lambda: deliveries.problems() and time.time() > car.pass_.last_seen_s + 31)
+        record(store, seen("FRESH"))
+        assert [t["plate"] for t in subscriber.json("platewatch/gate/trigger", 1)] == ["FRESH"]
+    events = subscriber.json("platewatch/gate/events")
+    assert [event.get("replayed") for event in events] == [True, None]
+
+
+def test_a_restart_does_not_trigger_for_what_came_before_it(store, delivering, broker, subscriber):
+    with delivering([GATE], mqtt={"url": broker.url}):
+        pass
+    record(store, seen("BEFORE"))
+    with delivering([GATE], mqtt={"url": broker.url}):
+        record(store, seen("AFTER"))
+        assert [t["plate"] for t in subscriber.json("platewatch/gate/trigger", 1)] == ["AFTER"]
+    assert len(subscriber.on("platewatch/gate/events")) == 2
+
+
+def test_home_assistant_hears_of_no_other_list_of_a_blocked_plate(
+    store, delivering, broker, subscriber, blocked
+):
+    store.lists.create("older", kind=ListKind.WATCH)
+    store.lists.add("older", Entry("AB12CDE"))
+    with delivering(mqtt={"url": broker.url}):
+        record(store, seen(camera="Въезд"))
+        [trigger] = subscriber.json("platewatch/Въезд/trigger", 1)
+    assert (trigger["lists"], trigger["blocked"]) == (["blocked"], True)
+    assert {"display_text", "vehicle_color", "vehicle_type", "vehicle_view"} < trigger.keys()
+
+
+def test_a_rule_sends_its_own_message(store, delivering, broker, subscriber, add_rule, decided):
+    message = {"topic": "cmnd/{camera}/POWER", "payload": '{"who": "{camera}"}', "url": broker.url}
+    add_rule(do={"mqtt": message})
+    with delivering():
+        record(store, car := seen(camera='a/#"b'))
+        assert decided(car) == ["opened: the broker took it"]
+    assert subscriber.json('cmnd/a__"b/POWER', 1) == [{"who": 'a/#"b'}]
+
+
+def test_a_home_made_authority_is_trusted_where_python_is_strict(tmp_path, delivering, monkeypatch):
+    def strict(**options):  # as from Python 3.13
+        context = lenient(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    lenient = ssl.create_default_context
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for step in (
+        f"req -x509 {key} -subj /CN=home -keyout ca.key -out ca.crt",
+        f"req {key} -subj /CN=localhost -keyout server.key -out server.csr",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -out server.crt",
+    ):
+        subprocess.run(["openssl", *step.split()], cwd=tmp_path, check=True, capture_output=True)
+    files = [f"certfile {tmp_path}/server.crt", f"keyfile {tmp_path}/server.key"]
+    with (
+        Mosquitto(tmp_path, f"listener {(port := free_port())} 127.0.0.1", *files) as broker,
+        Subscriber(broker) as subscriber,
+    ):
+        mqtt = {"url": f"mqtts://plates@localhost:{port}", "password": PASSWORD}
+        with delivering(mqtt=mqtt | {"ca_file": tmp_path / "ca.crt"}):
+            subscriber.wait_for("platewatch/status", b"online")

@@ -6,7 +6,7 @@ import time
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from platewatch.app.delivery import webhook
+from platewatch.app.delivery.senders import http
 from platewatch.app.errors import UsageError
 from platewatch.app.settings.load import load_settings
 from tests.app.delivery.receiver import HANG, RESET, Receiver
@@ -54,7 +54,7 @@ def test_pictures_headers_and_a_login_are_sent_when_set(store, delivering):
 def test_a_receiver_that_hangs_and_fails_gets_all_in_order_with_stable_ids(
     store, delivering, monkeypatch
 ):
-    monkeypatch.setattr(webhook, "TIMEOUT_S", 1)
+    monkeypatch.setattr(http, "TIMEOUT_S", 1)
     passes = [seen(f"CAR{number}") for number in range(10)]
     messages = [message for car in passes for message in (car, left(car))]
     script = [200, HANG, 500, RESET, 302, 204, 401, 429]
@@ -66,12 +66,12 @@ def test_a_receiver_that_hangs_and_fails_gets_all_in_order_with_stable_ids(
     assert len(set(tries)) == len({id for _, id in tries}) == 20
     assert {request.event["seq"] for request in receiver.accepted()} == set(range(1, 21))
     [health] = deliveries.health()
-    assert (health.state, health.skipped, health.backlog) == ("ok", 0, 0)
+    assert (health.state, health.skipped) == ("ok", 0)
     assert health.failures >= 6
 
 
 def test_a_hanging_receiver_delays_neither_another_nor_the_stop(store, delivering, monkeypatch):
-    monkeypatch.setattr(webhook, "TIMEOUT_S", 3600)
+    monkeypatch.setattr(http, "TIMEOUT_S", 3600)
     monkeypatch.setattr("platewatch.app.delivery.deliveries.STOP_WAIT_S", 0.1)
     with (
         Receiver(answer=HANG) as stuck,
@@ -90,21 +90,34 @@ def test_a_list_target_opens_no_gate_for_a_stale_or_leaving_car(store, deliverin
         with delivering(webhooks=webhooks) as deliveries:
             record(store, stale, left(stale), fresh, left(fresh), seen("XY99ZZZ"), seen("AB12CDE"))
             logged = [request.event for request in log.accepted(6)]
-            assert [request.event["seq"] for request in gate.accepted(2)] == [3, 6]
+            assert sorted(request.event["seq"] for request in gate.accepted(2)) == [3, 6]
     assert [health.skipped for health in deliveries.health()] == [1, 0]
     assert (logged[0].get("replayed"), logged[2].get("replayed")) == (True, None)
 
 
-def test_a_gate_event_that_grows_stale_between_tries_is_dropped(store, delivering, residents):
-    with (
-        Receiver(answer=503) as gate,
-        delivering(webhooks=[{"url": gate.url, "lists": "residents"}]) as deliveries,
-    ):
-        record(store, seen("AB12CDE", time_s=time.time() - 29.5))
-        wait_until(lambda: deliveries.health()[0].skipped)
-        gate.answer = 200
-        record(store, seen("AB12CDE"))
-        assert [request.event["seq"] for request in gate.accepted(1)] == [2]
+def test_a_webhook_with_lists_is_a_log_if_it_says_so(store, delivering, residents):
+    with Receiver(503) as told, Receiver(503) as ageless:
+        webhooks = [
+            {"url": told.url, "lists": "residents", "mode": "log"},
+            {"url": ageless.url, "lists": "residents", "max_age_s": 0},
+        ]
+        with delivering(webhooks=webhooks):
+            record(store, seen("AB12CDE", time_s=time.time() - 60))
+            assert told.texts(1) == ageless.texts(1) == ["AB12CDE"]
+
+
+def test_a_webhook_gets_other_kinds_of_event_only_if_it_asks(store, delivering):
+    with Receiver() as plain, Receiver() as asking:
+        with delivering(webhooks=[{"url": plain.url}, {"url": asking.url, "types": "Deleted"}]):
+            record(store, car := seen())
+            plain.accepted(1)
+            store.passes.delete(car.pass_.id)
+            record(store, seen("NEXT"))
+            assert plain.texts(2) == ["AB12CDE", "NEXT"]
+            assert asking.accepted(1)[0].event["id"] == str(car.pass_.id)
+        typo = delivering(webhooks=[{"url": plain.url, "types": "sen"}])
+        with pytest.raises(UsageError, match="types: Input should be 'seen'"), typo:
+            pass
 
 
 @pytest.mark.parametrize(
@@ -149,6 +162,10 @@ def test_https_needs_a_trusted_certificate(store, delivering, certificate):
         ([{"url": "http://127.0.0.1", "secret": "hunter2"}], "base64"),
         ([{"url": "http://127.0.0.1", "headers": {"X-Key": "a\r\nHost: b"}}], "one line"),
         ([{"url": "http://me:12/34@127.0.0.1"}], "percent-encode"),
+        ([{"url": "http://127.0.0.1", "lists": []}], "lists is empty"),
+        ([{"url": "http://127.0.0.1", "lists": ""}], "lists is empty"),
+        ([{"url": "http://127.0.0.1", "lists": [" "]}], "lists is empty"),
+        ([{"url": "http://127.0.0.1", "cameras": []}], "cameras is empty"),
         ([{"url": "http://127.0.0.1"}] * 2, "its own name"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Rules: when to act on an event, what to do, and what was decided."""

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from uuid import UUID
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select
 
 from platewatch.app.passes.records import Event, Gap
 from platewatch.app.storage.database.base import Database, Scope, announce
-from platewatch.app.storage.database.tables import Counter, bookmarks, events, passes
+from platewatch.app.storage.database.tables import Counter, events, passes
 from platewatch.app.storage.errors import StoreError
 from platewatch.app.storage.passes.rows import event_details, stored_event
 
@@ -77,18 +77,6 @@ class EventLog:
         found = [stored_event(row) for row in rows]
         last = rows[-1].seq if len(rows) == limit else newest
         return list(_with_gaps(found, max(after, 0), last))
-
-    def bookmark(self, reader: str) -> int | None:
-        """The last `seq` that a reader, such as a webhook, has dealt with."""
-        with self._database.read() as connection:
-            seq: int | None = connection.scalar(select(bookmarks.c.seq).filter_by(reader=reader))
-        return seq
-
-    def set_bookmark(self, reader: str, seq: int) -> None:
-        with self._database.write(Scope.BOOKMARKS) as connection:
-            move = update(bookmarks).filter_by(reader=reader).values(seq=seq)
-            if not connection.execute(move).rowcount:
-                connection.execute(insert(bookmarks).values(reader=reader, seq=seq))
 
 
 def _with_gaps(found: Sequence[Event], after: int, last: int) -> Iterator[Event | Gap]:

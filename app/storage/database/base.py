@@ -28,7 +28,6 @@ class Scope(IntEnum):
     PASSES = 1
     LISTS = 2
     CAMERAS = 3
-    BOOKMARKS = 4
     RULES = 5
     ACCOUNTS = 6
     AUDIT = 7

@@ -111,7 +111,6 @@ def test_a_view_and_a_report_replace_the_earlier_ones(store):
 
 def test_a_bookmark_lasts(settings):
     with Store(settings) as store:
-        store.log.set_bookmark("webhook", 3)
-        store.log.set_bookmark("webhook", 5)
+        store.rules.decisions.start_place("webhook", 5)
     with Store(settings) as store:
-        assert (store.log.bookmark("webhook"), store.log.bookmark("mqtt")) == (5, None)
+        assert store.rules.decisions.places(["webhook", "mqtt"]) == {"webhook": 5}

@@ -56,7 +56,7 @@ def assert_whole(store):
     *events, gap, last = store.log.read(0)[:5]
     assert [(e.seq, e.type) for e in events] == [(1, "seen"), (2, "left"), (3, "left")]
     assert (gap, last.seq, last.pass_.id) == (Gap(4, 2051), 2052, parked.id)
-    assert store.log.bookmark("webhook") == 2
+    assert store.rules.decisions.places(["webhook"]) == {"webhook": 2}
     assert [(each.name, each.near_matches, each.entries) for each in store.lists.all()] == [
         ("Residents", True, 1)
     ]
@@ -75,7 +75,7 @@ def _fill(store):
     store.lists.add("Residents", ENTRY)
     store.cameras.add(CameraConfig(name="gate", source=CAMERA_URL))
     store.cameras.set_view("yard", {"rotation": 90})
-    store.log.set_bookmark("webhook", 2)
+    store.rules.decisions.start_place("webhook", 2)
     noon_s = NOON.timestamp()
     listed = seen("A012CDE", time_s=noon_s, zones=("lane",))
     misread = replace(left(seen("京A12346", "yard", noon_s + 60)), pictures=PICTURES)

@@ -29,6 +29,9 @@ LEAST_FIT_TO_DESCRIBE = 0.107
 """A picture that is smaller than this share of `surroundings` shows little but the plate."""
 LEAST_FIT_TO_DENY = 0.33
 """In a closer picture, a vehicle's flat tailgate looks like a wall."""
+GRAIN_STEP_PX = 2
+MOST_GRAIN = 0.2
+"""The usual step between near pixels, as a share of the plate's contrast."""
 DARK_LEVEL = 32
 """A camera that is exposed for plates at night leaves the vehicle below this."""
 MOST_CHROMA_OF_GREY = 3
@@ -102,7 +105,8 @@ class VehicleClassifier:
             return VehicleGuess()
         feed = {"image": network_input(image, window)[None]}
         presence, colors, types, views = (row[0] for row in self._network.run(None, feed))
-        can_tell = fit >= LEAST_FIT_TO_DENY and not _is_dark(crop(image, window))
+        around, plate = crop(image, window), crop(image, Box.around(corners))
+        can_tell = fit >= LEAST_FIT_TO_DENY and not (_is_dark(around) or _is_grainy(around, plate))
         chance = float(presence) if can_tell else None
         if presence < ABSENT_BELOW:
             return VehicleGuess(chance)
@@ -158,6 +162,14 @@ def is_monochrome(image: Image) -> bool:
 def _is_dark(image: Image) -> bool:
     """A plate and headlights may shine in it."""
     return bool(np.mean(_sample(image).max(axis=1) > DARK_LEVEL) < 0.2)
+
+
+def _is_grainy(around: Image, plate: Image) -> bool:
+    """A vehicle has far less contrast than its plate, so it drowns in noise first."""
+    if around.shape[1] <= GRAIN_STEP_PX or not plate.size:
+        return True
+    steps = _sample(around[:, GRAIN_STEP_PX:]) - _sample(around[:, :-GRAIN_STEP_PX])
+    return bool(np.median(abs(steps)) > MOST_GRAIN * _sample(plate).std(axis=0).max())
 
 
 def _sample(image: Image) -> Floats:

@@ -78,6 +78,15 @@ def test_a_plate_that_shines_out_of_the_dark_is_not_denied():
     assert not classify(night, corners).is_absent
 
 
+@pytest.mark.parametrize("noise", [8, 12, 20])
+def test_a_car_in_a_dim_and_grainy_picture_is_not_denied(noise):
+    image, corners = car(distance_m=18)
+    grain = np.random.default_rng(0).normal(0, noise, (*image.shape[:2], 1))
+    assert (
+        classify((image * 0.2 + 50 + grain).clip(0, 255).astype(np.uint8), corners).presence is None
+    )
+
+
 def test_a_car_that_is_mostly_out_of_the_frame_is_not_denied():
     image, corners = car(distance_m=16)
     plate = Box.around(corners)

@@ -2,20 +2,32 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from threading import Lock
 from typing import Protocol
 
 from platewatch.app.cameras.capture.receiver import Receiver
-from platewatch.app.cameras.messages import CameraStatus, LivePicture, RejectedPlate, Send
+from platewatch.app.cameras.messages import CameraStatus, Jpegs, LivePicture, PassMessage, RejectedPlate, Send, encode_plate
 from platewatch.app.cameras.pool import RecognitionPool
-from platewatch.app.cameras.worker import CameraWorker, FrameAnalysis
+from platewatch.app.cameras.worker import CameraWorker
+from platewatch.app.passes.pictures import encode_frame
+from platewatch.pipeline.formats.catalogue import Formats
+from platewatch.pipeline.video.watcher import Watcher
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.settings.recognition import RecognitionSettings
 from platewatch.app.stills.recognition import with_regions
 from platewatch.pipeline.recognizer import Recognizer
-from platewatch.pipeline.video.passes import Pass
+from platewatch.pipeline.video.passes import Pass, PassEvent
 
 CLOSE_TIMEOUT_S = 1.5
+
+
+def recognizer_for(config: CameraConfig, recognizer: Recognizer, formats: Formats) -> Recognizer:
+    """The service's engine, with the camera's own regions and `min_confidence` if it has any."""
+    if config.min_confidence is not None:
+        recognizer = replace(recognizer, min_confidence=config.min_confidence)
+    return with_regions(recognizer, config.regions, formats)
 
 
 class Fleet(Protocol):
@@ -62,16 +74,17 @@ class LocalFleet:
         self._changing = Lock()
 
     def start(self, camera_id: str, config: CameraConfig, resumed: Iterable[Pass] = ()) -> None:
-        recognizer = with_regions(self._recognizer, config.regions, self._settings.formats)
+        recognizer = recognizer_for(config, self._recognizer, self._settings.formats)
         with self._changing:
             worker = self._workers.get(camera_id)
-            if worker and worker.analyst.config.source == config.source:
-                worker.analyst.reconfigure(config, recognizer)  # no need to reconnect
+            if worker and worker.can_become(config):
+                worker.reconfigure(config, recognizer)
                 return
             if worker:
                 resumed = self._retire(worker, end_passes=False)
-            analyst = FrameAnalysis(camera_id, config, recognizer, resumed, self._send)
-            self._workers[camera_id] = CameraWorker(analyst, self._pool)
+            watcher = Watcher(recognizer, config.view, resumed)
+            report = partial(self._report, camera_id)
+            self._workers[camera_id] = CameraWorker(config, watcher, self._pool, report, self._send)
 
     def stop(self, camera_id: str, *, end_passes: bool = True) -> None:
         with self._changing:
@@ -96,6 +109,13 @@ class LocalFleet:
         for receiver in self._stopping:
             receiver.join(max(0, deadline_s - time.monotonic()))
 
+    def _report(self, camera_id: str, name: str, event: PassEvent) -> None:
+        jpegs = None
+        if pictures := event.pictures:
+            frame = encode_frame(pictures.frame, event.pass_.plate.box)
+            jpegs = Jpegs(encode_plate(pictures.plate), frame)
+        self._send(PassMessage(camera_id, name, event.type, event.pass_, jpegs))
+
     def _retire(self, worker: CameraWorker, *, end_passes: bool) -> list[Pass]:
-        self._stopping = [*(r for r in self._stopping if not r.join(0)), worker.receiver]
+        self._stopping = [*(r for r in self._stopping if not r.join(0)), *worker.receivers]
         return worker.stop(end_passes=end_passes)

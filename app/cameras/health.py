@@ -10,7 +10,6 @@ from platewatch.app.cameras.messages import PictureFault
 from platewatch.pipeline.geometry import Image
 from platewatch.pipeline.video.passes import Reason
 
-RATE_WINDOW_S = 2
 SAMPLE_EVERY_S = 1
 SAMPLE_SIZE = (96, 72)
 BLACK_SAMPLES = 3
@@ -60,24 +59,8 @@ ADVICE: dict[Reason | PictureFault, str] = {
     PictureFault.FROZEN: "The picture does not change. Restart the camera or its recorder.",
 }
 NO_PLATES = "No plate was read. If no vehicle was in view, check again while one is."
+MIRRORED = "the picture is mirrored: set `flip`, or turn mirroring off in the camera"
 LOW_RATE = "The frame rate suits only vehicles that stop. For moving ones, set 10 fps or more."
-
-
-class RateMeter:
-    """Frames a second, over the last window. Until there is one, as the stream states."""
-
-    def __init__(self, stated_fps: float = 0) -> None:
-        self.fps = stated_fps
-        self._start_s: float | None = None
-        self._frames = 0
-
-    def count(self, time_s: float) -> None:
-        self._frames += 1
-        if self._start_s is None or time_s < self._start_s:
-            self._start_s, self._frames = time_s, 0
-        elif time_s - self._start_s >= RATE_WINDOW_S:
-            self.fps = self._frames / (time_s - self._start_s)
-            self._start_s, self._frames = time_s, 0
 
 
 class PictureHealth:

@@ -68,18 +68,21 @@ class CameraStatus:
     error: str | None = None
     """Why the camera is offline, or its frames can't be analysed. It names no secret or address."""
     picture_fault: PictureFault | None = None
+    warnings: tuple[str, ...] = ()
+    """What is wrong with a camera that is read all the same."""
     width: int | None = None
     """Of the picture as it is displayed."""
     height: int | None = None
     fps: float = 0
     """Frames received a second, lately."""
     frames_received: int = 0
+    frames_decoded: int = 0
     frames_analysed: int = 0
     frames_dropped: int = 0
     """Worth analysing, but replaced by a newer frame before a worker was free."""
     reconnects: int = 0
     delay_s: float = 0
-    """From the capture of the latest analysed frame to the end of its analysis."""
+    """From the capture of the latest frame to its arrival, or to the end of its analysis."""
     analysis_s: float = 0
     """The time that workers have spent on this camera, in all."""
     rejections: Mapping[Reason, int] = field(default_factory=dict)
@@ -88,7 +91,7 @@ class CameraStatus:
     def problems(self) -> list[str]:
         """In words that follow the camera's name, and that any signed-in role may see."""
         fault = self.picture_fault and f"the picture is {self.picture_fault}"
-        return [problem for problem in (self.error, fault) if problem]
+        return [problem for problem in (self.error, fault, *self.warnings) if problem]
 
 
 @dataclass(frozen=True, slots=True)

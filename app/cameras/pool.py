@@ -1,5 +1,6 @@
 """The threads that recognise, shared fairly by cameras and uploads."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +9,9 @@ from typing import Generic, TypeVar
 
 REST_AFTER_UPLOAD = 3
 """A lone worker keeps this many times an upload's duration for the cameras."""
+BURST_PACE = 0.75
+"""A backlog of frames may take this share of the time that it spans, so that it still shrinks."""
+STALL_S = 0.5
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -67,7 +71,22 @@ class Lane(Generic[Item]):
         self._waiting: Item | None = None
         self._has_turn = False
         self._is_closed = False
+        self._position_s = self._paced_s = self._deadline_s = -math.inf
         pool.lanes.add(self)
+
+    def pace(self, position_s: float) -> None:
+        """Call it with each frame's time, before deciding whether to offer that frame.
+
+        Frames that come faster than they were captured wait here for the workers, and so are
+        analysed as if they had come on time. Frames that come on time never wait.
+        """
+        now_s = time.monotonic()
+        step_s = min(max(position_s - self._position_s, 0), STALL_S)
+        head_start_s = STALL_S if now_s - self._paced_s > STALL_S else 0
+        self._deadline_s = max(self._deadline_s + BURST_PACE * step_s, now_s + head_start_s)
+        if self._has_turn and self._deadline_s > now_s:
+            self.drain(self._deadline_s - now_s)
+        self._position_s, self._paced_s = position_s, time.monotonic()
 
     def offer(self, item: Item) -> None:
         with self._changed:
@@ -79,10 +98,10 @@ class Lane(Generic[Item]):
                 self._has_turn = True
                 self._pool.enqueue(self._take_turn)
 
-    def drain(self) -> None:
-        """Wait until all that was offered has been handled."""
+    def drain(self, timeout_s: float | None = None) -> bool:
+        """Wait until all that was offered has been handled. Returns whether it has been."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._has_turn)
+            return self._changed.wait_for(lambda: not self._has_turn, timeout_s)
 
     def close(self) -> None:
         with self._changed:

@@ -1,16 +1,25 @@
-"""Reads video files as fast as it can. No frame is dropped, so every run gives the same."""
+"""Passes with no service around them. Of a file no frame is dropped, so each run is the same."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from queue import Empty, Full, Queue
 from threading import Event
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from platewatch.app.cameras.capture.files import FileCapture
-from platewatch.app.cameras.capture.video import VideoError
-from platewatch.app.cameras.messages import encode_pictures
+from platewatch.app.cameras.capture.video import ASSUMED_FPS, VideoError
+from platewatch.app.cameras.messages import CameraState, encode_pictures
+from platewatch.app.cameras.fleet import CLOSE_TIMEOUT_S
+from platewatch.app.cameras.pool import RecognitionPool
+from platewatch.app.cameras.worker import CameraWorker
+from platewatch.app.settings.camera_source import Source, VideoFile
+from platewatch.app.settings.cameras import CameraConfig
+from platewatch.app.stills.annotation import AnnotatedVideo
+from platewatch.app.stills.files import shared_folder
+from platewatch.pipeline.geometry import Image
 from platewatch.app.passes.shapes import TrackedShape
 from platewatch.app.stills.batch import map_in_order
 from platewatch.app.stills.shapes import plate_shape
@@ -20,8 +29,31 @@ from platewatch.pipeline.video.passes import EventType, Pass, PassEvent, Picture
 from platewatch.pipeline.video.view import View
 from platewatch.pipeline.video.watcher import Watcher
 
+MAX_WAITING_EVENTS = 16
+POLL_S = 0.1
+
 Progress = Callable[[float], None]
 """Told the share of the file that is done, from 0 to 1. It may raise to stop the scan."""
+OnFrame = Callable[[Image, float, Watcher], None]
+"""Told each frame of a file as it is displayed, and its time, once the watcher has had it."""
+
+
+def watch(
+    source: Source,
+    recognizer: Recognizer,
+    view: View | None = None,
+    *,
+    on_frame: OnFrame | None = None,
+    decoder_threads: int = 1,
+) -> Generator[PassEvent, None, None]:
+    """The events of a file as fast as it can be read, or of a camera live. Closing it cleans up.
+
+    A camera that fails before its first picture raises VideoError. After that it is reconnected.
+    """
+    watcher = Watcher(recognizer, view)
+    if isinstance(source, VideoFile):
+        return scan_events(source.path, watcher, None, decoder_threads, on_frame)
+    return _live_events(source, watcher)
 
 
 def scan_video(
@@ -33,12 +65,16 @@ def scan_video(
 
 
 def scan_events(
-    path: Path, watcher: Watcher, progress: Progress | None = None, decoder_threads: int = 1
-) -> Iterator[PassEvent]:
+    path: Path,
+    watcher: Watcher,
+    progress: Progress | None = None,
+    decoder_threads: int = 1,
+    on_frame: OnFrame | None = None,
+) -> Generator[PassEvent, None, None]:
     """A truncated file gives all the events that it holds, and then raises VideoError."""
     try:
         with closing(FileCapture(path, decoder_threads)) as capture:
-            yield from _watch(capture, watcher, progress)
+            yield from _file_events(capture, watcher, progress, on_frame)
     except VideoError as error:
         yield from watcher.finish()
         raise VideoError(f"{path}: {error}") from None
@@ -55,14 +91,46 @@ def finished_passes(events: Iterator[PassEvent]) -> Iterator[tuple[Pass, Picture
             yield event.pass_, best.pop(event.pass_.id)
 
 
-def _watch(
-    capture: FileCapture, watcher: Watcher, progress: Progress | None
+def _file_events(
+    capture: FileCapture, watcher: Watcher, progress: Progress | None, on_frame: OnFrame | None
 ) -> Iterator[PassEvent]:
+    aspect = capture.format.pixel_aspect
     for time_s in capture:
-        if watcher.wants_frame(time_s) and (image := capture.picture()) is not None:
-            yield from watcher.analyse(image, time_s, capture.format.pixel_aspect)
-            if progress:
-                progress(min(1, time_s / capture.duration_s) if capture.duration_s else 0)
+        is_wanted = watcher.wants_frame(time_s)
+        if not (is_wanted or on_frame) or (image := capture.picture()) is None:
+            continue
+        if is_wanted:
+            yield from watcher.analyse(image, time_s, aspect)
+        if on_frame:
+            on_frame(watcher.view.display(image, aspect), time_s, watcher)
+        if progress:
+            progress(min(1, time_s / capture.duration_s) if capture.duration_s else 0)
+
+
+def _live_events(source: Source, watcher: Watcher) -> Generator[PassEvent, None, None]:
+    """While the caller takes no events, frames are dropped, so that it never lags."""
+    events: Queue[PassEvent] = Queue(MAX_WAITING_EVENTS)
+    closed = Event()
+
+    def report(_: str, event: PassEvent) -> None:
+        while not closed.is_set():
+            with suppress(Full):
+                return events.put(event, timeout=POLL_S)
+
+    with closing(RecognitionPool(1)) as pool:
+        worker = CameraWorker(CameraConfig(name="camera", source=source), watcher, pool, report)
+        try:
+            while True:
+                try:
+                    yield events.get(timeout=POLL_S)
+                except Empty:
+                    status = worker.status()
+                    if status.state is CameraState.OFFLINE and not status.frames_decoded:
+                        raise VideoError(f"{source}: {status.error}") from None
+        finally:
+            closed.set()
+            worker.stop(end_passes=False)
+            worker.receivers[0].join(CLOSE_TIMEOUT_S)
 
 
 class ScannedPass(TrackedShape, frozen=True):
@@ -83,14 +151,15 @@ class Scanner:
     view: View | None
     pictures_dir: Path | None
     progress: Callable[[Path, float], None]
+    annotated_dir: Path | None = None
     _abandoned: Event = field(default_factory=Event)
 
     def rows(self, paths: Sequence[Path], workers: int) -> Iterator[Row]:
         """In the order of the files. Workers that get no file of their own help to decode."""
-        at_once = min(workers, len(paths))
+        at_once, root = min(workers, len(paths)), shared_folder(paths)
 
         def work(path: Path) -> Iterable[Row]:
-            rows = self._rows_of(path, workers // at_once)
+            rows = self._rows_of(path, root, workers // at_once)
             return list(rows) if at_once > 1 else rows
 
         results = map_in_order(work, paths, at_once)
@@ -100,15 +169,28 @@ class Scanner:
         finally:
             self._abandoned.set()
 
-    def _rows_of(self, path: Path, threads: int) -> Iterator[Row]:
-        watcher = Watcher(self.recognizer, self.view)
-        events = scan_events(path, watcher, partial(self._advance, path), threads)
+    def _rows_of(self, path: Path, root: Path, threads: int) -> Iterator[Row]:
+        watcher, advance = Watcher(self.recognizer, self.view), partial(self._advance, path)
         try:
-            for pass_, pictures in finished_passes(events):
-                yield self._row(path, pass_, pictures)
+            with ExitStack() as stack:
+                on_frame = self._annotator(path, root, stack)
+                events = scan_events(path, watcher, advance, threads, on_frame)
+                for pass_, pictures in finished_passes(events):
+                    yield self._row(path, pass_, pictures)
         except PlatewatchError as error:
             yield error
         self.progress(path, 1)
+
+    def _annotator(self, path: Path, root: Path, stack: ExitStack) -> OnFrame | None:
+        if not self.annotated_dir:
+            return None
+        fps: float = ASSUMED_FPS
+        if path.is_file():  # a pipe can be read only once
+            with suppress(VideoError), closing(FileCapture(path)) as capture:  # the scan says why
+                fps = capture.format.fps
+        name = path.parent.resolve().relative_to(root) / f"{path.name}.plates.mp4"
+        video = stack.enter_context(closing(AnnotatedVideo(self.annotated_dir / name, fps)))
+        return lambda image, _, watcher: video.write(image, watcher.plates)
 
     def _advance(self, path: Path, share: float) -> None:
         if self._abandoned.is_set():

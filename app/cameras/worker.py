@@ -1,54 +1,55 @@
-"""One running camera: its frames go through the pool to its watcher, and out as messages."""
+"""One running camera: its frames go through the pool to its watcher, and out as events."""
 
 import logging
+import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from threading import Lock
 
+import cv2
+
+from platewatch.app.cameras.capture.packets import Packet, PacketBuffer
 from platewatch.app.cameras.capture.receiver import Frame, Receiver
-from platewatch.app.cameras.health import ADVICE, PictureHealth
+from platewatch.app.cameras.capture.timing import WALL_CLOCK
+from platewatch.app.cameras.clips import ClipRecorder
+from platewatch.app.cameras.health import ADVICE, MIRRORED, PictureHealth
 from platewatch.app.cameras.messages import (
     CameraState,
     CameraStatus,
+    ClipMessage,
     LivePicture,
-    PassMessage,
     RejectedPlate,
-    Send,
-    encode_pictures,
     encode_plate,
     encode_preview,
 )
+from platewatch.app.cameras.motion import MotionGate, SmallStream
 from platewatch.app.cameras.pool import Lane, RecognitionPool
+from platewatch.app.clock import uptime_s
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.pipeline.recognizer import Recognizer
 from platewatch.pipeline.video.passes import Pass, PassEvent, Rejection
+from platewatch.pipeline.video.view import View
 from platewatch.pipeline.video.watcher import Watcher
 
 FAILURE_LASTS_S = 60
 """For so long a failure shows in the status, and no other is logged."""
+REST_INTERVAL_S = 0.5
+"""While nothing is decoded, the watcher is told the time so often."""
 
 logger = logging.getLogger(__name__)
 
 
 class FrameAnalysis:
-    """Its steps run one at a time and send before they end, so messages keep their order."""
+    """A watcher that threads share. Each step reports before it ends, so events keep their order."""
 
-    def __init__(
-        self,
-        camera_id: str,
-        config: CameraConfig,
-        recognizer: Recognizer,
-        resumed: Iterable[Pass],
-        send: Send,
-    ) -> None:
-        self.config = config
-        self.watcher = Watcher(recognizer, config.view, resumed)
+    def __init__(self, name: str, watcher: Watcher, report: Callable[[PassEvent], None]) -> None:
+        self.name = name
+        self.watcher = watcher
         self.health = PictureHealth()
         self.latest: Frame | None = None
         self.frames = 0
         self.delay_s = self.busy_s = 0.0
-        self._camera_id = camera_id
-        self._send = send
+        self._report = report
         self._lock = Lock()
         self._is_closed = False
         self._failure: str | None = None
@@ -59,32 +60,31 @@ class FrameAnalysis:
         return self._failure if time.monotonic() < self._failure_expires_s else None
 
     def analyse(self, frame: Frame) -> None:
-        start_s = time.perf_counter()
-        self._step(lambda: self.watcher.analyse(frame.image, frame.time_s, frame.pixel_aspect))
+        start_s, unix_s = time.perf_counter(), WALL_CLOCK.unix_of(frame.time_s)
+        self._step(lambda: self.watcher.analyse(frame.image, unix_s, frame.pixel_aspect))
         self.health.observe(frame.image, frame.time_s)
         self.latest = frame
         self.frames += 1
-        self.delay_s = max(0, time.time() - frame.time_s)
+        self.delay_s = max(0, uptime_s() - frame.time_s)
         self.busy_s += time.perf_counter() - start_s
 
     def wait(self) -> None:
-        self.health = PictureHealth()
         self._step(lambda: self.watcher.wait(time.time()))
 
     def finish(self) -> None:
-        self._step(lambda: self.watcher.finish())
+        self._step(self.watcher.finish)
 
-    def reconfigure(self, config: CameraConfig, recognizer: Recognizer) -> None:
+    def reconfigure(self, name: str, recognizer: Recognizer, view: View) -> None:
         with self._lock:
-            self.watcher = Watcher(recognizer, config.view, self.watcher.open_passes())
-            self.config = config
+            self.name = name
+            self.watcher.reconfigure(recognizer, view)
 
     def close(self, *, end_passes: bool) -> list[Pass]:
-        """The passes that stay open. Nothing is sent afterwards."""
+        """The passes that stay open. Nothing is reported afterwards."""
         with self._lock:
             self._is_closed = True
-            if end_passes:
-                self._report(self.watcher.finish())
+            for event in self.watcher.finish() if end_passes else ():
+                self._report(event)
             return self.watcher.open_passes()
 
     def _step(self, step: Callable[[], list[PassEvent]]) -> None:
@@ -92,96 +92,175 @@ class FrameAnalysis:
             if self._is_closed:
                 return
             try:
-                self._report(step())
+                for event in step():
+                    self._report(event)
             except Exception as error:  # one bad frame must not end the camera
                 self._note_failure(error)
-
-    def _report(self, events: list[PassEvent]) -> None:
-        for event in events:
-            jpegs = encode_pictures(event.pictures) if event.pictures else None
-            self._send(
-                PassMessage(self._camera_id, self.config.name, event.type, event.pass_, jpegs)
-            )
 
     def _note_failure(self, error: Exception) -> None:
         if not self.error:
             self._failure = f"recognition failed with {type(error).__name__}: see the log"
             self._failure_expires_s = time.monotonic() + FAILURE_LASTS_S
-            logger.error("%s: recognition failed", self.config.name, exc_info=error)
+            logger.error("%s: recognition failed", self.name, exc_info=error)
 
 
 class CameraWorker:
-    """It starts at once."""
+    """A camera's streams and their analysis. It starts at once.
 
-    def __init__(self, analyst: FrameAnalysis, pool: RecognitionPool) -> None:
-        self.analyst = analyst
-        self._picture: LivePicture | None = None
-        self._lane = Lane(pool, analyst.analyse)
-        self.receiver = Receiver(analyst.config.source, self)
-        self.receiver.start()
+    `report` and `send_clip` are called on any thread, and a clip follows its pass's `seen`.
+    """
+
+    def __init__(
+        self,
+        config: CameraConfig,
+        watcher: Watcher,
+        pool: RecognitionPool,
+        report: Callable[[str, PassEvent], None],
+        send_clip: Callable[[ClipMessage], None] = lambda _: None,
+    ) -> None:
+        self.config = config
+        self._report = report
+        self._analysis = FrameAnalysis(config.name, watcher, self._on_event)
+        self._lane = Lane(pool, self._analysis.analyse)
+        self._buffer = PacketBuffer()
+        self._clips = ClipRecorder(self._buffer, send_clip) if config.clips else None
+        self._gate: MotionGate | None = None
+        self._picture: tuple[Frame, LivePicture] | None = None
+        self._rested_s = -math.inf
+        holds_packets = config.clips or config.motion_source
+        self._main = Receiver(config.source, self, self._select if holds_packets else None)
+        self.receivers = [self._main]
+        if source := config.small_stream:
+            small = SmallStream(config.name, source, watcher.view)
+            self._gate = MotionGate(small, self._buffer, watcher.view, lambda: watcher.needs_frames)
+            self.receivers.append(small.receiver)
+        for receiver in self.receivers:
+            receiver.start()
 
     @property
     def name(self) -> str:
-        return self.analyst.config.name
+        return self.config.name
+
+    def can_become(self, config: CameraConfig) -> bool:
+        """Without reconnecting."""
+        needs = [(c.source, c.small_stream, c.clips) for c in (self.config, config)]
+        return needs[0] == needs[1]
+
+    def reconfigure(self, config: CameraConfig, recognizer: Recognizer) -> None:
+        self._analysis.reconfigure(config.name, recognizer, config.view)
+        self.config, self._picture = config, None
+        if self._gate:
+            self._gate.set_view(config.view)
+
+    def stop(self, *, end_passes: bool) -> list[Pass]:
+        """The passes that stay open. The receivers' threads end in their own time."""
+        for receiver in self.receivers:
+            receiver.stop()
+        self._lane.close()
+        still_open = self._analysis.close(end_passes=end_passes)
+        self._cut_clips()
+        return still_open
 
     def wants_frame(self, time_s: float) -> bool:
-        return self.analyst.watcher.wants_frame(time_s)
+        if self._gate and not self._gate.wants_frame(time_s):
+            return False
+        self._lane.pace(time_s)
+        return self._analysis.watcher.wants_frame(WALL_CLOCK.unix_of(time_s))
 
     def on_frame(self, frame: Frame) -> None:
         self._lane.offer(frame)
+        if self._gate:
+            self._gate.observe(frame)
 
     def on_offline(self) -> None:
         self._lane.drain()
-        self.analyst.wait()
+        self._analysis.health = PictureHealth()
+        self._analysis.wait()
+        self._cut_clips()
 
     def on_end(self) -> None:
         self._lane.drain()
         self._lane.close()
-        self.analyst.finish()
-
-    def stop(self, *, end_passes: bool) -> list[Pass]:
-        """The passes that stay open. The receiver's thread ends in its own time."""
-        self.receiver.stop()
-        self._lane.close()
-        return self.analyst.close(end_passes=end_passes)
+        self._analysis.finish()
+        self._cut_clips()
+        if self._gate:
+            self._gate.small.receiver.stop()
 
     def status(self) -> CameraStatus:
-        receiver, analyst = self.receiver, self.analyst
-        state, error = receiver.condition
+        main, analysis = self._main, self._analysis
+        state, error = main.condition
         is_live = state == CameraState.LIVE
-        width, height = self._size(analyst.latest) if analyst.latest else (None, None)
+        width, height = self._size(analysis.latest) if analysis.latest else (None, None)
+        is_resting = self._gate and not self._gate.is_open
         return CameraStatus(
             name=self.name,
             state=state,
-            error=error or analyst.error,
-            picture_fault=analyst.health.fault if is_live else None,
+            error=error or analysis.error,
+            picture_fault=analysis.health.fault if is_live else None,
+            warnings=tuple(filter(None, self._warnings())) if is_live else (),
             width=width,
             height=height,
-            fps=receiver.rate.fps if is_live else 0,
-            frames_analysed=analyst.frames,
+            fps=main.intake.rate.fps if is_live else 0,
+            frames_analysed=analysis.frames,
             frames_dropped=self._lane.dropped,
-            frames_received=receiver.frames,  # read last, so that it covers the other two
-            reconnects=max(0, receiver.connections - 1),
-            delay_s=analyst.delay_s,
-            analysis_s=analyst.busy_s,
-            rejections=dict(analyst.watcher.rejection_counts),
+            frames_decoded=main.decoded,
+            frames_received=main.intake.frames,  # read last, so that it covers the others
+            reconnects=max(0, main.connections - 1),
+            delay_s=max(0 if is_resting else analysis.delay_s, main.intake.lag_s),
+            analysis_s=analysis.busy_s,
+            rejections=dict(analysis.watcher.rejection_counts),
         )
 
     def picture(self) -> LivePicture | None:
-        """Each frame is encoded once, however many people watch."""
-        frame, watcher = self.analyst.latest, self.analyst.watcher
-        if frame and (self._picture is None or self._picture.time_s != frame.time_s):
-            plates = watcher.plates
-            image = watcher.view.display(frame.image, frame.pixel_aspect)
-            height, width = image.shape[:2]
-            self._picture = LivePicture(encode_preview(image), frame.time_s, width, height, plates)
-        return self._picture
+        """Each frame is encoded once, however many people watch. It never wakes the decoder."""
+        main, gate, watcher = self._analysis.latest, self._gate, self._analysis.watcher
+        if not main:
+            return None
+        frame = (gate and not gate.is_open and gate.small.latest) or main
+        if (kept := self._picture) and kept[0] is frame:
+            return kept[1]
+        width, height = self._size(main)
+        image = watcher.view.display(frame.image, frame.pixel_aspect)
+        if frame is not main:
+            image = cv2.resize(image, (round(len(image) * width / height), len(image)))
+        time_s = WALL_CLOCK.unix_of(frame.time_s)
+        picture = LivePicture(encode_preview(image), time_s, width, height, watcher.plates)
+        self._picture = frame, picture
+        return picture
 
     def rejections(self) -> list[RejectedPlate]:
-        return [_rejected_plate(rejection) for rejection in self.analyst.watcher.rejections]
+        return [_rejected_plate(rejection) for rejection in self._analysis.watcher.rejections]
+
+    def _select(self, packets: Iterator[Packet]) -> Iterator[Packet]:
+        for packet in self._buffer.fill(packets):
+            yield from self._gate.select(packet) if self._gate else (packet,)
+            self._cut_clips(packet.time_s)
+            is_due = packet.time_s - self._rested_s > REST_INTERVAL_S
+            if is_due and self._gate and not self._gate.is_open and self._lane.drain(0):
+                self._rested_s = packet.time_s
+                self._analysis.wait()
+
+    def _on_event(self, event: PassEvent) -> None:
+        self._report(self._analysis.name, event)
+        if self._clips:
+            self._clips.note(event)
+
+    def _cut_clips(self, now_s: float = math.inf) -> None:
+        if self._clips and self._main.format:
+            self._clips.cut(self._main.format, self.config.rotation, now_s)
+
+    def _warnings(self) -> Iterator[str | None]:
+        yield self._main.lag_problem
+        yield MIRRORED if self._analysis.watcher.looks_mirrored else None
+        if self._clips:
+            yield self._clips.problem if self._main.has_packets else "clips need H.264 or H.265"
+        if self._gate and not self._main.has_packets:
+            yield "a small stream saves nothing unless the main one is H.264 or H.265"
+        elif self._gate and (cause := self._gate.problem):
+            yield f"its main stream is decoded in full, as its small stream fails: {cause}"
 
     def _size(self, frame: Frame) -> tuple[int, int]:
-        return self.analyst.watcher.view.displayed_size(frame.image, frame.pixel_aspect)
+        return self._analysis.watcher.view.displayed_size(frame.image, frame.pixel_aspect)
 
 
 def _rejected_plate(rejection: Rejection) -> RejectedPlate:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import count
 from os.path import exists
 from typing import Annotated, Any, Self
@@ -76,6 +77,14 @@ class CameraConfig(Section):
     source: SourceField = Field(
         description="An RTSP(S) or HTTP-MJPEG URL, a video file or a webcam's number."
     )
+    motion_source: SourceField | None = Field(
+        default=None,
+        description="The camera's small stream. `source` is then decoded only when something moves.",
+    )
+    clips: bool = Field(default=False, description="Keep an MP4 of a few seconds of each pass.")
+    min_confidence: Share | None = Field(
+        default=None, description="In place of the service's `min_confidence`, for this camera."
+    )
     regions: Several[str] = Field(
         default=(),
         validation_alias=AliasChoices("regions", "region"),
@@ -92,6 +101,7 @@ class CameraConfig(Section):
     rotation: Rotation = Field(
         default=0, description="Degrees clockwise that make the picture upright."
     )
+    flip: bool = Field(default=False, description="Mirror the upright picture, left to right.")
     direction: AnyCase[Direction] | None = Field(
         default=None, description="Vehicles that travel the opposite way make no pass."
     )
@@ -99,12 +109,21 @@ class CameraConfig(Section):
     @property
     def view(self) -> View:
         zones = tuple(Zone(zone.name, zone.polygon) for zone in self.zones)
-        return View(zones, self.masks, self.rotation, self.direction)
+        return View(zones, self.masks, self.rotation, self.direction, self.flip)
+
+    @property
+    def small_stream(self) -> Source | None:
+        """`motion_source`. With no login of its own, it takes that of `source` to its server."""
+        main, small = self.source, self.motion_source
+        if isinstance(main, CameraUrl) and isinstance(small, CameraUrl) and not small.typed_login:
+            is_same_server = (main.scheme, main.address) == (small.scheme, small.address)
+            return replace(small, typed_login=main.typed_login) if is_same_server else small
+        return small
 
     def reveal(self) -> dict[str, Any]:
         """As JSON that validates back to this camera, password and all. For storage only."""
-        secret = {"source": self.source.reveal()} if isinstance(self.source, CameraUrl) else {}
-        return self.model_dump(mode="json") | secret
+        urls = {name: url.reveal() for name, url in self if isinstance(url, CameraUrl)}
+        return self.model_dump(mode="json") | urls
 
 
 class CameraSettings(Section):

@@ -1,13 +1,15 @@
 """Video files, and the ways in which they can be unreadable."""
 
-import math
 import os
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from platewatch.app.cameras.capture.packets import CODECS, PacketDecoder, read_packets
 from platewatch.app.cameras.capture.video import Capture, VideoError, open_file
 
 HEAD_BYTES = 128
@@ -22,8 +24,8 @@ def is_truncated(path: Path) -> bool:
 
     FFmpeg plays such a file without complaint. Its count of frames can't tell either: that is a
     guess, and wrong for whole files that were trimmed, or whose sound outlasts their picture.
+    This knows MP4, MOV, AVI, Matroska and WebM.
     """
-    """Knows MP4, MOV, AVI, Matroska and WebM."""
     size, end = path.stat().st_size, 0
     with path.open("rb") as file:
         while end < size and (length := _stated_length(file, end)):
@@ -61,19 +63,30 @@ class FileCapture(Capture):
         if self.format.codec == "ansi":  # FFmpeg plays text files
             self.close()
             raise VideoError(NO_VIDEO)
+        if self.format.codec in CODECS and not self.stated_frames and path.is_file():
+            self.format = replace(self.format, fps=_bare_fps(location) or self.format.fps)
         self.duration_s = self.stated_frames / self.format.fps
 
-    def __iter__(self) -> Iterator[float]:
-        position_s = None
-        for position_s in super().__iter__():
-            yield position_s
-        if position_s is None:
+    def stamps(self) -> Iterator[float]:
+        stamp_s = None
+        for stamp_s in super().stamps():
+            yield stamp_s
+        if stamp_s is None:
             raise VideoError("no frame can be decoded: the video is truncated or damaged")
         if self._is_truncated:
-            raise VideoError(f"truncated: it breaks off at {position_s:.1f} s")
+            raise VideoError(f"truncated: it breaks off at {stamp_s:.1f} s")
 
-    def _patience_s(self, is_first: bool) -> float:
-        return math.inf  # a slow disk or a suspended process is no fault of the file
+
+def _bare_fps(location: str) -> float | None:
+    """The rate that a stream with no container states, where FFmpeg assumes 25."""
+    with Path(location).open("rb") as file:
+        is_bare = file.read(4).startswith((b"\0\0\1", b"\0\0\0\1"))
+    if is_bare and (video := open_file(location, 1)):
+        with suppress(VideoError), closing(Capture(video)) as capture:
+            packets = (replace(p, time_s=p.position_s) for p in read_packets(capture))
+            with closing(PacketDecoder(capture.format.codec, packets)) as decoder:
+                return decoder.format.fps
+    return None
 
 
 def _checked_location(path: Path) -> str:

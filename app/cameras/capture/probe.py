@@ -6,15 +6,16 @@ import secrets
 import socket
 import ssl
 from base64 import b64encode
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from email.message import Message
 from email.parser import BytesHeaderParser
 from urllib.request import parse_http_list, parse_keqv_list
 
 from platewatch.app.settings.camera_url import CameraUrl, Login
 
-TIMEOUT_S = 5
+TIMEOUT_S = 8
+"""A relay may first have to reach its camera."""
 MAX_HEAD_BYTES = 16_384
 MAX_HEAD_PIECES = 32
 
@@ -31,26 +32,30 @@ class ProtocolError(OSError):
 class Reply:
     status: int
     headers: Message
+    offers_sha256: bool = False
+    """Whether the server offered a digest login that FFmpeg can't give."""
 
-
-def knock(url: CameraUrl) -> None:
-    """Raises OSError unless an RTSP server answers at all."""
-    with closing(_Conversation(url)) as conversation:
-        conversation.ask("OPTIONS")
+    @property
+    def is_refusal(self) -> bool:
+        return self.status in (401, 403)
 
 
 def describe(url: CameraUrl, login: Login | None) -> Reply:
     """The server's reply to a request for the stream, once logged in. Raises OSError."""
     method = "DESCRIBE" if url.is_rtsp else "GET"
     with closing(_Conversation(url)) as conversation:
-        reply = conversation.ask(method)
-        if reply.status != 401 or not login:
-            return reply
-        authorization = _authorization(reply, login, method, conversation.target)
-        if url.is_rtsp:  # whose challenge holds for one connection
-            return conversation.ask(method, authorization)
-    with closing(_Conversation(url)) as conversation:
-        return conversation.ask(method, authorization)
+        challenge = conversation.ask(method)
+        if challenge.status != 401 or not login:
+            return challenge
+        authorization = _authorization(challenge, login, method, conversation.target)
+        reply = None
+        if url.is_rtsp:  # whose challenge mostly holds for one connection, unless it hangs up
+            with suppress(ProtocolError, ConnectionError):
+                reply = conversation.ask(method, authorization)
+    if reply is None:
+        with closing(_Conversation(url)) as conversation:
+            reply = conversation.ask(method, authorization)
+    return replace(reply, offers_sha256=any("SHA" in _algorithm(d) for d in _digests(challenge)))
 
 
 class _Conversation:
@@ -100,6 +105,8 @@ class _Conversation:
 def _start_tls(connection: socket.socket, host: str) -> ssl.SSLSocket:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # as in the capture
+    context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+    context.set_ciphers("DEFAULT:@SECLEVEL=0")  # many cameras know only RSA key exchange
     try:
         return context.wrap_socket(connection, server_hostname=host)
     except TimeoutError:
@@ -107,17 +114,27 @@ def _start_tls(connection: socket.socket, host: str) -> ssl.SSLSocket:
 
 
 def _authorization(reply: Reply, login: Login, method: str, target: str) -> str:
-    for challenge in reply.headers.get_all("WWW-Authenticate", []):
-        scheme, _, fields = str(challenge).partition(" ")
-        if scheme.lower() == "digest":
-            pairs = [pair for pair in parse_http_list(fields) if pair.partition("=")[2]]
-            return _digest(parse_keqv_list(pairs), login, method, target)
+    if digests := _digests(reply):
+        return _digest(digests[0], login, method, target)
     return "Basic " + b64encode(f"{login.user}:{login.password}".encode()).decode()
+
+
+def _digests(reply: Reply) -> list[dict[str, str]]:
+    challenges = (str(c).partition(" ") for c in reply.headers.get_all("WWW-Authenticate", []))
+    return [
+        parse_keqv_list([pair for pair in parse_http_list(fields) if pair.partition("=")[2]])
+        for scheme, _, fields in challenges
+        if scheme.lower() == "digest"
+    ]
+
+
+def _algorithm(challenge: dict[str, str]) -> str:
+    return challenge.get("algorithm", "MD5").upper()
 
 
 def _digest(challenge: dict[str, str], login: Login, method: str, target: str) -> str:
     """RFC 7616. The libraries' versions sign only a path, and RTSP signs the whole URL."""
-    algorithm = "sha256" if challenge.get("algorithm", "").upper() == "SHA-256" else "md5"
+    algorithm = "sha256" if _algorithm(challenge).startswith("SHA-256") else "md5"
 
     def hash_of(*parts: str) -> str:
         return hashlib.new(algorithm, ":".join(parts).encode()).hexdigest()
@@ -132,5 +149,7 @@ def _digest(challenge: dict[str, str], login: Login, method: str, target: str) -
         bare += ["qop=auth", "nc=00000001"]
         salt += ["00000001", quoted["cnonce"], "auth"]
     secret = hash_of(login.user, realm, login.password)
+    if _algorithm(challenge).endswith("-SESS"):
+        secret = hash_of(secret, nonce, quoted.get("cnonce", ""))
     quoted["response"] = hash_of(secret, *salt, hash_of(method, target))
     return "Digest " + ", ".join([*(f'{key}="{value}"' for key, value in quoted.items()), *bare])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from threading import Condition
 
 from platewatch.app.cameras.fleet import LocalFleet
-from platewatch.app.cameras.messages import CameraStatus, LivePicture, Message, RejectedPlate
+from platewatch.app.cameras.messages import CameraStatus, ClipMessage, LivePicture, Message, RejectedPlate
 from platewatch.app.cameras.pool import RecognitionPool
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.settings.recognition import RecognitionSettings
@@ -13,13 +13,14 @@ from platewatch.app.stills.recognition import build_recognizer
 from platewatch.pipeline.video.passes import Pass
 
 MAX_MESSAGES = 500
+MAX_CLIP_BYTES = 100 * 2**20
 
 Numbered = tuple[int, Message]
 POLL_S = 0.5
 
 
 class UnacknowledgedMessages:
-    """When it is full, the oldest message is dropped. The gap in the numbers counts those."""
+    """When it is full, the oldest message or a new clip is dropped. Gaps in the numbers tell."""
 
     def __init__(self, last_number: int = 0) -> None:
         self._messages: deque[Numbered] = deque(maxlen=MAX_MESSAGES)
@@ -29,6 +30,8 @@ class UnacknowledgedMessages:
     def put(self, message: Message) -> None:
         with self._filled:
             self._last_number += 1
+            if isinstance(message, ClipMessage) and self._clip_bytes() > MAX_CLIP_BYTES:
+                return
             self._messages.append((self._last_number, message))
             self._filled.notify_all()
 
@@ -39,6 +42,9 @@ class UnacknowledgedMessages:
                 self._messages.popleft()
             self._filled.wait_for(lambda: self._messages, timeout_s)
             return list(self._messages)
+
+    def _clip_bytes(self) -> int:
+        return sum(len(each.mp4) for _, each in self._messages if isinstance(each, ClipMessage))
 
 
 @dataclass(frozen=True, slots=True)

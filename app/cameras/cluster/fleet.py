@@ -103,11 +103,12 @@ class RemoteCamera:
     def _relay(self, report: ActorUpdate) -> None:
         for number, message in report.messages:
             if lost := number - self._received - 1:
-                logger.error("%s: %d messages were lost on its Ray node", message.camera, lost)
+                logger.error("%s: %d messages were lost on its Ray node", self.config.name, lost)
             self._received = number
-            self._open_passes[message.pass_.id] = message.pass_
-            if message.type == EventType.LEFT:
-                del self._open_passes[message.pass_.id]
+            if isinstance(message, PassMessage):
+                self._open_passes[message.pass_.id] = message.pass_
+                if message.type == EventType.LEFT:
+                    del self._open_passes[message.pass_.id]
             self._send(message)
 
     def _go_offline(self, cause: str) -> None:

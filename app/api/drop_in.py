@@ -1,6 +1,8 @@
 """The APIs of Plate Recognizer and CodeProject.AI, for the clients that speak them."""
 
+from base64 import b64decode
 from datetime import UTC, datetime
+from io import BytesIO
 from typing import Annotated, Any
 
 from fastapi import Form, UploadFile
@@ -10,31 +12,43 @@ from platewatch.app.api.uploads import UploadsDep, recognition_router
 from platewatch.app.stills.images import ImageError
 from platewatch.app.stills.recognition import with_known_regions
 from platewatch.app.stills.shapes import PlateShape
+from platewatch.pipeline.vehicle import Color, Vehicle, VehicleType
 
 # There is no quota, but clients subtract these to show what is left of one.
 USAGE = {"calls": 0, "max_calls": 1_000_000_000}
-NO_VEHICLE = {"type": "Unknown", "score": 0, "box": {"xmin": 0, "ymin": 0, "xmax": 0, "ymax": 0}}
-router = recognition_router("Drop-in APIs")
-
+VEHICLE_TYPES: dict[VehicleType | None, str] = {
+    VehicleType.CAR: "Sedan",
+    VehicleType.VAN: "Van",
+    VehicleType.PICKUP: "Pickup Truck",
+    VehicleType.TRUCK: "Big Truck",
+    VehicleType.BUS: "Bus",
+    VehicleType.MOTORCYCLE: "Motorcycle",
+}
+COLORS: dict[Color | None, str] = {Color.GREY: "silver"}
+NO_BOX = {"xmin": 0, "ymin": 0, "xmax": 0, "ymax": 0}
 MODULE = {"moduleId": "ALPR", "moduleName": "Platewatch", "command": "alpr"}
+
+router = recognition_router("Drop-in APIs")
 
 
 @router.post("/v1/plate-reader/")
 @router.post("/v1/plate-reader", include_in_schema=False)
 async def plate_recognizer(
-    upload: UploadFile,
+    upload: Annotated[UploadFile | str, Form(description="A file, or a picture in base64.")],
     uploads: UploadsDep,
     service: ServiceDep,
     regions: Annotated[list[str] | None, Form(description="Such as `gb` or `us-ca`.")] = None,
     camera_id: Annotated[str | None, Form()] = None,
     timestamp: Annotated[str | None, Form()] = None,
+    mmc: Annotated[str, Form(description="`true` adds colour and orientation.")] = "",
 ) -> dict[str, Any]:
     """Read one picture, and reply as Plate Recognizer does. Nothing is stored."""
     recognizer = with_known_regions(service.recognizer, regions or [], service.settings.formats)
-    found = (await uploads.recognize(upload, recognizer)).shape()
+    file = _from_base64(upload) if isinstance(upload, str) else upload
+    found = (await uploads.recognize(file, recognizer, vehicle=True)).shape()
     return {
         "processing_time": found.processing_ms,
-        "results": [_result(plate) for plate in found.plates],
+        "results": [_result(plate, mmc.lower() in ("true", "1")) for plate in found.plates],
         "filename": found.source,
         "version": 1,
         "camera_id": camera_id,
@@ -43,8 +57,28 @@ async def plate_recognizer(
     }
 
 
-def _result(plate: PlateShape) -> dict[str, Any]:
-    x, y = plate.box.x, plate.box.y
+@router.get("/v1/statistics/")
+@router.get("/v1/statistics", include_in_schema=False)
+async def plate_recognizer_usage() -> dict[str, Any]:
+    """What Plate Recognizer says of a quota. There is none here."""
+    now = datetime.now(UTC)
+    resets_on = datetime(now.year + now.month // 12, now.month % 12 + 1, 1, tzinfo=UTC)
+    usage = {"calls": USAGE["calls"], "month": now.month, "year": now.year, "resets_on": resets_on}
+    return {"total_calls": USAGE["max_calls"], "usage": usage}
+
+
+def _from_base64(text: str) -> UploadFile:
+    """It may be a `data:` URL, and a form may have turned its + into spaces."""
+    encoded = text.rpartition(",")[2].strip("\r\n").replace(" ", "+")
+    try:
+        return UploadFile(BytesIO(b64decode(encoded + "==", altchars=b"-_")), filename="upload")
+    except ValueError:
+        raise ImageError("upload: neither a file nor a picture in base64") from None
+
+
+def _result(plate: PlateShape, with_looks: bool) -> dict[str, Any]:
+    x, y, vehicle = plate.box.x, plate.box.y, plate.vehicle or Vehicle()
+    kind = VEHICLE_TYPES.get(vehicle.type, "Unknown")
     return {
         "plate": plate.text.lower(),
         "score": plate.confidence,
@@ -56,7 +90,18 @@ def _result(plate: PlateShape) -> dict[str, Any]:
             "score": plate.confidence if plate.region else 0,
         },
         "candidates": [{"plate": c.text.lower(), "score": c.confidence} for c in plate.candidates],
-        "vehicle": NO_VEHICLE,
+        "vehicle": {"type": kind, "score": int(bool(vehicle.type)), "box": NO_BOX},
+    } | (_looks(vehicle) if with_looks else {})
+
+
+def _looks(vehicle: Vehicle) -> dict[str, Any]:
+    """A part is given only when it is sure, so its score is 1 or 0."""
+    color = COLORS.get(vehicle.color, vehicle.color or "unknown")
+    orientation = (vehicle.view or "unknown").title()
+    return {
+        "color": [{"color": color, "score": int(bool(vehicle.color))}],
+        "orientation": [{"orientation": orientation, "score": int(bool(vehicle.view))}],
+        "model_make": [{"make": "Unknown", "model": "Unknown", "score": 0}],
     }
 
 

@@ -59,7 +59,7 @@ ADVICE: dict[Reason | PictureFault, str] = {
     PictureFault.FROZEN: "The picture does not change. Restart the camera or its recorder.",
 }
 NO_PLATES = "No plate was read. If no vehicle was in view, check again while one is."
-MIRRORED = "the picture is mirrored: set `flip`, or turn mirroring off in the camera"
+MIRRORED = "the picture is mirrored: set flip, or turn mirroring off in the camera"
 LOW_RATE = "The frame rate suits only vehicles that stop. For moving ones, set 10 fps or more."
 
 

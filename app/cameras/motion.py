@@ -47,8 +47,9 @@ def sketch(image: Image) -> Floats:
     return np.asarray((cells - cells.mean()) / max(cells.std(), FAINTEST_CONTRAST))
 
 
-def are_alike(one: Image, other: Image) -> bool:
-    return bool(np.mean(abs(sketch(one) - sketch(other)) > 0.5) <= MOST_UNLIKE_SHARE)
+def are_alike(one: Floats, other: Floats) -> bool:
+    """Whether two sketches show the same."""
+    return bool(np.mean(abs(one - other) > 0.5) <= MOST_UNLIKE_SHARE)
 
 
 class SmallStream:
@@ -172,7 +173,7 @@ class MotionGate:
         is_still = self.small.moved_s < frame.time_s - self._before_s
         if small and is_still and frame.time_s - self._compared_s > 1:
             self._compared_s = frame.time_s
-            is_alike = are_alike(frame.image, small.image)
+            is_alike = are_alike(sketch(frame.image), sketch(small.image))
             self._unlike_since_s = None if is_alike else self._unlike_since_s or frame.time_s
 
     def _span(self, packet: Packet) -> tuple[float, float] | None:

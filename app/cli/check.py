@@ -11,7 +11,7 @@ from platewatch.app.cli.options import JsonOption, RecognitionOptions, with_reco
 from platewatch.pipeline.errors import PlatewatchError
 
 if TYPE_CHECKING:
-    from platewatch.app.cameras.check import CheckReport
+    from platewatch.app.cameras.setup.check import CheckReport
 
 
 @with_recognition_options
@@ -28,12 +28,13 @@ def check(
 ) -> None:
     """Say whether a camera connects, and whether its plates are large and sharp enough."""
     settings = options.settings()
-    from platewatch.app.cameras.check import check_camera
+    from platewatch.app.cameras.fleet import recognizer_for
+    from platewatch.app.cameras.setup.check import check_camera
     from platewatch.app.settings.cameras import cameras_from_arguments
-    from platewatch.app.stills.recognition import build_recognizer, with_regions
+    from platewatch.app.stills.recognition import build_recognizer
 
     config = settings.camera_named(source) or cameras_from_arguments([source])[0]
-    recognizer = with_regions(build_recognizer(settings), config.regions, settings.formats)
+    recognizer = recognizer_for(config, build_recognizer(settings), settings.formats)
     if sys.stderr.isatty():
         print(f"Watching for {seconds:g} s...", file=sys.stderr)
     report = check_camera(config, recognizer, seconds)
@@ -54,5 +55,7 @@ def _print_text(source: str, report: "CheckReport") -> None:
     print(f"Video    {report.codec}, {report.width}x{report.height}, {report.fps:g} fps")
     width = f", about {report.plate_width_px:.0f} px wide" if report.plate_width_px else ""
     print(f"Plates   {', '.join(report.plates) or 'none read'}{width}")
+    at_rest = f", and {report.cores_at_rest:.0%} at rest" if report.cores_at_rest else ""
+    print(f"CPU      {report.cores:.0%} of a core{at_rest}; this machine has {report.machine_cores}")
     for advice in report.advice or ["Plates are large and sharp enough: nothing to change."]:
         print(f"Advice   {advice}")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from hashlib import sha256
 from operator import attrgetter
 from uuid import UUID, uuid4, uuid5
 
@@ -18,7 +19,8 @@ from platewatch.pipeline.errors import PlatewatchError
 from platewatch.pipeline.formats.catalogue import select_formats
 
 ID_SPACE = UUID("5c1d3f0e-6a52-4b7e-9d0b-2f8f1c7a4e31")
-VIEW_FIELDS = {"regions", "zones", "masks", "rotation", "direction"}
+TYPED_FIELDS = {"name", "source"}
+"""All that a command line says of a camera."""
 REPORT_LIFETIME_S = 10
 
 
@@ -39,6 +41,11 @@ class Camera:
     id: str
     origin: Origin
     config: CameraConfig
+
+    @property
+    def version(self) -> str:
+        """It changes with the camera's settings."""
+        return sha256(self.config.model_dump_json().encode()).hexdigest()[:16]
 
     @property
     def zones(self) -> list[Named]:
@@ -89,7 +96,7 @@ class CameraRegistry:
     def add(self, config: CameraConfig) -> Camera:
         self.check_stored(config)
         id = self._store.cameras.add(config)
-        self.on_change()
+        self._changed()
         return Camera(id, Origin.STORED, config)
 
     def change(self, id: str, config: CameraConfig) -> Camera | None:
@@ -99,19 +106,20 @@ class CameraRegistry:
         config = _with_zone_ids(config, camera)
         if camera.origin == Origin.COMMAND_LINE:
             self._check_regions(config)
-            self._store.cameras.set_view(id, config.model_dump(mode="json", include=VIEW_FIELDS))
+            view = {name: v for name, v in config.reveal().items() if name not in TYPED_FIELDS}
+            self._store.cameras.set_view(id, view)
         else:
             _check_is_stored(camera)
             self.check_stored(config)
             self._store.cameras.update(id, config)
-        self.on_change()
+        self._changed()
         return self.get(id)
 
     def remove(self, id: str) -> bool:
         if camera := self.get(id):
             _check_is_stored(camera)
             self._store.cameras.remove(id)
-            self.on_change()
+            self._changed()
         return camera is not None
 
     def check_stored(self, config: CameraConfig) -> None:
@@ -119,6 +127,10 @@ class CameraRegistry:
         if any(camera.config.name.casefold() == config.name.casefold() for camera in self._fixed):
             where = "in the settings or on the command line"
             raise NameTakenError(f"there is already a camera named {config.name!r} {where}")
+
+    def _changed(self) -> None:
+        self.note_names()
+        self.on_change()
 
     def _check_regions(self, config: CameraConfig) -> None:
         try:

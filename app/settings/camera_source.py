@@ -9,7 +9,10 @@ from pathlib import Path
 from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.pipeline.geometry import Image
 
-_LIKE_A_URL = re.compile(r"://|^(?:rtsps?|https?)\W|:.*@|\?.*=", re.IGNORECASE | re.DOTALL)
+_LIKE_A_URL = re.compile(
+    r"://|^(?:rtsps?|https?)\W|:.*@|\?.*=|^(?:[\w.\[\]:-]+:\d+|\d+(?:\.\d+){3})(?:/|$)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +54,12 @@ def parse_source(text: str) -> Source:
     if webcam := re.fullmatch(r"(?:/dev/video)?([0-9]{1,3})", text):
         return Webcam(int(webcam[1]))
     if is_like_a_url(text):
-        return CameraUrl.parse(text)
+        return parse_url(text)
     return VideoFile(Path(expanduser(text)))  # noqa: PTH111 (pathlib's raises for `~nobody`)
+
+
+def parse_url(text: str) -> CameraUrl:
+    return CameraUrl.of_bare_address(text) or CameraUrl.parse(text)
 
 
 def is_like_a_url(text: str) -> bool:

@@ -25,12 +25,18 @@ from platewatch.app.settings.camera_source import Source, default_name, parse_so
 from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.app.settings.section import AnyCase, Section, Several
 from platewatch.pipeline.video.passes import Direction
-from platewatch.pipeline.video.view import Rotation, View, Zone
+from platewatch.pipeline.video.view import Point, Rotation, View, Zone
 
 MAX_NAME_LENGTH = 100
 MAX_POLYGONS = 64
 MAX_POLYGON_POINTS = 200
 
+_SIDES: dict[Direction | None, Point] = {
+    Direction.LEFT: (0, 0.5),
+    Direction.RIGHT: (1, 0.5),
+    Direction.UP: (0.5, 0),
+    Direction.DOWN: (0.5, 1),
+}
 _NAME_PREFIX = re.compile(r"[^=:/\\?@]+=")
 
 
@@ -119,6 +125,29 @@ class CameraConfig(Section):
             is_same_server = (main.scheme, main.address) == (small.scheme, small.address)
             return replace(small, typed_login=main.typed_login) if is_same_server else small
         return small
+
+    def turned(self, rotation: Rotation, flip: bool) -> Self:
+        """Shown another way round, with its zones, masks and direction on the same ground."""
+
+        def turn(point: Point) -> Point:
+            x, y = 1 - point[0] if self.flip else point[0], point[1]
+            for _ in range((rotation - self.rotation) % 360 // 90):
+                x, y = 1 - y, x
+            return round(1 - x if flip else x, 6), round(y, 6)
+
+        if (rotation, flip) == (self.rotation, self.flip):
+            return self
+        zones = [z.model_copy(update={"polygon": tuple(map(turn, z.polygon))}) for z in self.zones]
+        ways = {side: way for way, side in _SIDES.items()}
+        direction = ways[turn(_SIDES[self.direction])] if self.direction in _SIDES else None
+        changes = {
+            "rotation": rotation,
+            "flip": flip,
+            "zones": tuple(zones),
+            "masks": tuple(tuple(map(turn, mask)) for mask in self.masks),
+            "direction": direction or self.direction,
+        }
+        return self.model_copy(update=changes)
 
     def reveal(self) -> dict[str, Any]:
         """As JSON that validates back to this camera, password and all. For storage only."""

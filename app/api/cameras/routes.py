@@ -1,18 +1,16 @@
 """What the cameras see and how they are, and changing them while the service runs."""
 
-from collections.abc import AsyncIterator
-from typing import Annotated
+from threading import Lock
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Response
 
-from platewatch.app.api.access.roles import CallerRole, Role
+from platewatch.app.api.access.audit import Audit
+from platewatch.app.api.access.roles import ADMIN, VIEWER, CallerRole, Role
 from platewatch.app.api.cameras.shapes import (
     CameraChange,
-    CameraEditError,
     CameraShape,
     CamerasShape,
-    CameraTrial,
-    CheckShape,
     LiveShape,
     NewCamera,
     RejectionShape,
@@ -20,12 +18,11 @@ from platewatch.app.api.cameras.shapes import (
 )
 from platewatch.app.api.dependencies import ServiceDep
 from platewatch.app.api.errors import found, refusals
-from platewatch.app.cameras.check import check_camera
 from platewatch.app.service.registry import Camera, CameraFixedError, Origin
-from platewatch.app.settings.camera_url import CameraUrl
-from platewatch.app.stills.recognition import with_regions
 
-router = APIRouter(prefix="/v1/cameras", tags=["Cameras"])
+router = APIRouter(prefix="/v1/cameras", tags=["Cameras"], dependencies=[VIEWER])
+
+_changing = Lock()
 
 
 def _camera(id: str, service: ServiceDep) -> Camera:
@@ -69,47 +66,45 @@ def list_rejections(camera: CameraDep, service: ServiceDep) -> RejectionsShape:
     return RejectionsShape(items=[RejectionShape.of(plate) for plate in rejected])
 
 
-@router.post("", status_code=201, responses=refusals(409))
-def add_camera(new: NewCamera, service: ServiceDep, role: CallerRole) -> CameraShape:
+@router.post("", status_code=201, responses=refusals(409), dependencies=[ADMIN])
+def add_camera(new: NewCamera, service: ServiceDep, role: CallerRole, audit: Audit) -> CameraShape:
     """Add a network camera. It starts at once, and again after a restart."""
-    return get_camera(service.cameras.add(new.applied_to(None)), service, role)
+    camera = service.cameras.add(new.applied_to(None))
+    audit("camera.added", camera.config.name, after=_for_audit(camera))
+    return get_camera(camera, service, role)
 
 
-@router.patch("/{id}", responses=refusals(404, 409))
+@router.patch("/{id}", responses=refusals(404, 409), dependencies=[ADMIN])
 def change_camera(
-    camera: CameraDep, change: CameraChange, service: ServiceDep, role: CallerRole
+    id: str, change: CameraChange, service: ServiceDep, role: CallerRole, audit: Audit
 ) -> CameraShape:
     """Change the fields that are sent.
 
     A `***` in `source` keeps the stored secret, as long as the scheme, host and port are the same.
+    A new `rotation` or `flip` turns the zones, masks and direction that are not changed with it.
     """
-    old, new = camera.config, change.applied_to(camera.config)
-    if camera.origin == Origin.COMMAND_LINE and (new.name, new.source) != (old.name, old.source):
-        raise CameraFixedError("the name and the source come from the command line")
-    changed = found(service.cameras.change(camera.id, new), "camera")
-    if new.name != old.name:
-        service.store.lists.rename_camera(old.name, new.name)
+    with _changing:
+        camera = _camera(id, service)
+        if change.version not in (None, camera.version):
+            raise HTTPException(409, "this camera was changed elsewhere since you opened it")
+        old, new = camera.config, change.applied_to(camera.config)
+        is_typed = camera.origin == Origin.COMMAND_LINE
+        if is_typed and (new.name, new.source) != (old.name, old.source):
+            raise CameraFixedError("the name and the source come from the command line")
+        changed = found(service.cameras.change(camera.id, new), "camera")
+    after = _for_audit(changed)
+    if new.source != old.source and str(new.source) == str(old.source):
+        after["login"] = "changed"
+    audit("camera.changed", new.name, before=_for_audit(camera), after=after)
     return get_camera(changed, service, role)
 
 
-@router.delete("/{id}", status_code=204, responses=refusals(404, 409))
-def remove_camera(camera: CameraDep, service: ServiceDep) -> None:
+@router.delete("/{id}", status_code=204, responses=refusals(404, 409), dependencies=[ADMIN])
+def remove_camera(camera: CameraDep, service: ServiceDep, audit: Audit) -> None:
     """Stop a camera and forget it. Its passes stay."""
     service.cameras.remove(camera.id)
+    audit("camera.deleted", camera.config.name, before=_for_audit(camera))
 
 
-async def _admit_check(request: Request) -> AsyncIterator[None]:
-    """Each check holds a thread and a decoder for seconds."""
-    with request.app.state.checks.admitted():
-        yield
-
-
-@router.post("/check", responses=refusals(404, 429), dependencies=[Depends(_admit_check)])
-def check(trial: CameraTrial, service: ServiceDep) -> CheckShape:
-    """Watch a network camera for five seconds, as `platewatch check` does. Nothing is stored."""
-    stored = found(service.cameras.get(trial.camera_id), "camera") if trial.camera_id else None
-    config = trial.applied_to(stored.config if stored else None)
-    if not isinstance(config.source, CameraUrl):
-        raise CameraEditError("only a network stream can be checked here")
-    recognizer = with_regions(service.recognizer, config.regions, service.settings.formats)
-    return CheckShape.of(check_camera(config, recognizer, run=service.pool.submit))
+def _for_audit(camera: Camera) -> dict[str, Any]:
+    return camera.config.model_dump(mode="json")

@@ -5,9 +5,8 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, Field, PlainSerializer, PlainValidator
+from pydantic import AfterValidator, BaseModel, Field, PlainSerializer, PlainValidator, SecretStr
 
-from platewatch.app.cameras.check import CheckReport
 from platewatch.app.cameras.messages import (
     CameraState,
     CameraStatus,
@@ -16,12 +15,16 @@ from platewatch.app.cameras.messages import (
     RejectedPlate,
 )
 from platewatch.app.service.registry import Camera, Origin
+from platewatch.app.settings.camera_source import Source, parse_url
 from platewatch.app.settings.camera_url import HIDDEN, CameraUrl
-from platewatch.app.settings.cameras import MAX_POLYGONS, CameraConfig, Name, Polygon, ZoneConfig
+from platewatch.app.settings.cameras import MAX_POLYGONS, CameraConfig, Name, Polygon, Share, ZoneConfig
 from platewatch.app.stills.shapes import PlateShape, plate_shape
 from platewatch.pipeline.errors import PlatewatchError
 from platewatch.pipeline.video.passes import Direction, Reason
 from platewatch.pipeline.video.view import Rotation
+
+CLEARED_BY_NULL = ("direction", "min_confidence", "motion_source")
+TURNING = ("zones", "masks", "direction")
 
 Jpeg = Annotated[
     bytes,
@@ -35,7 +38,7 @@ class CameraEditError(PlatewatchError):
 
 
 def _network_stream(value: object) -> CameraUrl:
-    return CameraUrl.parse(str(value).strip())
+    return parse_url(str(value).strip())
 
 
 def _check_names_differ(zones: list[ZoneConfig]) -> list[ZoneConfig]:
@@ -51,52 +54,92 @@ Stream = Annotated[
 ]
 
 
-class _View(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+class Login(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    user: str | None = Field(
+        default=None,
+        max_length=100,
+        pattern=r"^[^:\x00-\x1f]*$",
+        description="For an address with no login of its own. Empty for no login.",
+    )
+    password: SecretStr | None = Field(
+        default=None,
+        max_length=100,
+        description="As it is, not encoded. A camera keeps its own while its host and port stay.",
+    )
+
+
+class _Fields(Login, frozen=True):
+    motion_source: Stream | None = None
+    clips: bool = False
+    min_confidence: Share | None = None
     regions: list[str] = Field(default=[], max_length=100, examples=[["gb"]])
     zones: Annotated[list[ZoneConfig], AfterValidator(_check_names_differ)] = Field(
         default=[], max_length=MAX_POLYGONS
     )
     masks: list[Polygon] = Field(default=[], max_length=MAX_POLYGONS)
     rotation: Rotation = 0
+    flip: bool = False
     direction: Direction | None = None
 
     def applied_to(self, stored: CameraConfig | None) -> CameraConfig:
-        """Only the fields that were sent change the stored camera. A null clears `direction`."""
+        """Only the fields that were sent change the stored camera.
+
+        When its picture is turned, so are the zones, masks and direction that are not changed.
+        """
         names = self.model_fields_set & CameraConfig.model_fields.keys()
-        sent = {n: v for n, v in self if n in names and (v is not None or n == "direction")}
-        if "source" in sent:
-            sent["source"] = _with_secrets(sent["source"], stored)
-        elif not stored:
+        sent = {n: v for n, v in self if n in names and (v is not None or n in CLEARED_BY_NULL)}
+        if not (source := sent.get("source", stored and stored.source)):
             raise CameraEditError("the camera's `source` is missing")
-        return CameraConfig.model_validate(dict(stored or {"name": "camera"}) | sent)
+        if "source" in sent or self.user is not None or self.password is not None:
+            sent["source"] = self._with_login(source, "source" in sent, stored and stored.source)
+        if self.motion_source:
+            sent["motion_source"] = _filled(self.motion_source, stored and stored.motion_source)
+        config = CameraConfig.model_validate(dict(stored or {"name": "camera"}) | sent)
+        if not stored:
+            return config
+        turned = stored.turned(config.rotation, config.flip)
+        kept = (n for n in TURNING if getattr(config, n) == getattr(stored, n))
+        return config.model_copy(update={name: getattr(turned, name) for name in kept})
+
+    def _with_login(self, url: Source, is_new: bool, stored: Source | None) -> CameraUrl:
+        if not isinstance(url, CameraUrl):
+            raise CameraEditError("only a network stream has a login")
+        password = None if self.password is None else self.password.get_secret_value()
+        has_own = is_new and url.typed_login not in ("", HIDDEN)
+        if (self.user is not None or password is not None) and not (has_own and password is None):
+            known = url if has_own or not isinstance(stored, CameraUrl) else stored
+            user = known.user if self.user is None else self.user
+            if password and user in ("", HIDDEN):
+                raise CameraEditError("a password needs a user name")
+            url = url.with_login(user, password)
+        return _filled(url, stored)
 
 
-class NewCamera(_View, frozen=True):
+class NewCamera(_Fields, frozen=True):
     name: Name = Field(examples=["gate"])
     source: Stream
 
 
-class CameraChange(_View, frozen=True):
+class CameraChange(_Fields, frozen=True):
     name: Name | None = Field(default=None, examples=["gate"])
     source: Stream | None = None
+    version: str | None = Field(
+        default=None, description="As it was read. If the camera has changed since, 409."
+    )
 
 
-class CameraTrial(_View, frozen=True):
+class CameraTrial(_Fields, frozen=True):
     source: Stream | None = None
     camera_id: str | None = Field(
         default=None, description="The camera that gives all that is not sent, passwords too."
     )
 
 
-def _with_secrets(url: CameraUrl, stored: CameraConfig | None) -> CameraUrl:
-    if stored and isinstance(stored.source, CameraUrl):
-        try:
-            return url.with_secrets_of(stored.source)
-        except ValueError as error:
-            raise CameraEditError(str(error)) from None
-    if url.typed_login == HIDDEN or url.path.endswith(HIDDEN):
-        raise CameraEditError(f"type the password in place of {HIDDEN}")
-    return url
+def _filled(url: CameraUrl, stored: Source | None) -> CameraUrl:
+    try:
+        return url.with_secrets_of(stored if isinstance(stored, CameraUrl) else None)
+    except ValueError as error:
+        raise CameraEditError(str(error)) from None
 
 
 class CameraShape(BaseModel, frozen=True):
@@ -107,13 +150,18 @@ class CameraShape(BaseModel, frozen=True):
         description="With `***` for each secret. Only admins see it.",
         examples=["rtsp://***@192.168.1.20/stream1"],
     )
+    motion_source: str | None = Field(description="Likewise.", examples=[None])
+    user: str | None = Field(description="Of its login. Only admins see it.", examples=["admin"])
+    version: str | None = Field(description="Changes with its settings. Only admins see it.")
     state: CameraState
     error: str | None = Field(description="Why it is offline, or can't be analysed.")
     picture_fault: PictureFault | None
+    problems: list[str] = Field(description="All that is wrong with it, in words.", examples=[[]])
     width: int | None = Field(examples=[720])
     height: int | None = Field(examples=[576])
     fps: float = Field(description="Frames received a second, lately.", examples=[25])
     frames_received: int
+    frames_decoded: int
     frames_analysed: int
     frames_dropped: int = Field(description="Worth analysing, but no worker was free.")
     reconnects: int
@@ -123,14 +171,23 @@ class CameraShape(BaseModel, frozen=True):
     zones: tuple[ZoneConfig, ...]
     masks: tuple[Polygon, ...]
     rotation: Rotation
+    flip: bool
+    clips: bool
+    min_confidence: float | None
     direction: Direction | None
 
     @classmethod
-    def of(cls, camera: Camera, status: CameraStatus | None, with_source: bool) -> Self:
-        health = asdict(status or CameraStatus(camera.config.name))
-        source = str(camera.config.source) if with_source else None
-        identity = {"id": camera.id, "origin": camera.origin, "source": source}
-        return cls.model_validate(health | dict(camera.config) | identity)
+    def of(cls, camera: Camera, status: CameraStatus | None, is_admin: bool) -> Self:
+        config, status = camera.config, status or CameraStatus(camera.config.name)
+        private = {
+            "source": str(config.source),
+            "motion_source": config.motion_source and str(config.motion_source),
+            "user": config.source.user if isinstance(config.source, CameraUrl) else None,
+            "version": camera.version,
+        }
+        public = {"id": camera.id, "origin": camera.origin, "problems": status.problems}
+        shown = private if is_admin else dict.fromkeys(private)
+        return cls.model_validate(asdict(status) | dict(config) | public | shown)
 
 
 class CamerasShape(BaseModel, frozen=True):
@@ -172,20 +229,3 @@ class RejectionShape(BaseModel, frozen=True):
 
 class RejectionsShape(BaseModel, frozen=True):
     items: list[RejectionShape]
-
-
-class CheckShape(BaseModel, frozen=True):
-    ok: bool = Field(description="Whether pictures arrived without a break.")
-    error: str | None
-    codec: str | None = Field(examples=["H.264"])
-    width: int | None = Field(examples=[720])
-    height: int | None = Field(examples=[576])
-    fps: float | None = Field(examples=[25])
-    plates: tuple[str, ...] = Field(description="Those that were read.", examples=[["AB12CDE"]])
-    plate_width_px: float | None = Field(examples=[112])
-    advice: tuple[str, ...] = Field(description="Empty if there is nothing to change.")
-    picture: Jpeg | None
-
-    @classmethod
-    def of(cls, report: CheckReport) -> Self:
-        return cls(picture=report.jpeg, **asdict(report))

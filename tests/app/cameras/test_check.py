@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from platewatch.app.cameras.check import check_camera
+from platewatch.app.cameras.setup.check import check_camera
 from platewatch.app.cameras.health import ADVICE, NO_PLATES
 from platewatch.app.cameras.messages import PictureFault
 from platewatch.app.cameras.pool import RecognitionPool

@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from platewatch.app.cameras.health import PictureHealth, RateMeter
+from platewatch.app.cameras.capture.timing import RateMeter
+from platewatch.app.cameras.health import PictureHealth
 from platewatch.models.training.traffic import still
 
 SCENE = still("AB12CDE")

@@ -1,0 +1,1 @@
+"""Adding a camera: finding it, finding its streams, and judging its picture."""

@@ -25,14 +25,15 @@ VEHICLE_TYPES: dict[VehicleType | None, str] = {
     VehicleType.MOTORCYCLE: "Motorcycle",
 }
 COLORS: dict[Color | None, str] = {Color.GREY: "silver"}
+BASE64_LIMITS: Any = {"max_files": 2, "max_fields": 64, "max_part_size": 8 * 2**20}
 NO_BOX = {"xmin": 0, "ymin": 0, "xmax": 0, "ymax": 0}
 MODULE = {"moduleId": "ALPR", "moduleName": "Platewatch", "command": "alpr"}
 
 router = recognition_router("Drop-in APIs")
 
 
-@router.post("/v1/plate-reader/")
-@router.post("/v1/plate-reader", include_in_schema=False)
+@router.post("/v1/plate-reader/", form_limits=BASE64_LIMITS)
+@router.post("/v1/plate-reader", form_limits=BASE64_LIMITS, include_in_schema=False)
 async def plate_recognizer(
     upload: Annotated[UploadFile | str, Form(description="A file, or a picture in base64.")],
     uploads: UploadsDep,

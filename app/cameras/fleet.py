@@ -8,17 +8,25 @@ from threading import Lock
 from typing import Protocol
 
 from platewatch.app.cameras.capture.receiver import Receiver
-from platewatch.app.cameras.messages import CameraStatus, Jpegs, LivePicture, PassMessage, RejectedPlate, Send, encode_plate
+from platewatch.app.cameras.messages import (
+    CameraStatus,
+    Jpegs,
+    LivePicture,
+    PassMessage,
+    RejectedPlate,
+    Send,
+    encode_plate,
+)
 from platewatch.app.cameras.pool import RecognitionPool
 from platewatch.app.cameras.worker import CameraWorker
 from platewatch.app.passes.pictures import encode_frame
-from platewatch.pipeline.formats.catalogue import Formats
-from platewatch.pipeline.video.watcher import Watcher
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.settings.recognition import RecognitionSettings
 from platewatch.app.stills.recognition import with_regions
+from platewatch.pipeline.formats.catalogue import Formats
 from platewatch.pipeline.recognizer import Recognizer
 from platewatch.pipeline.video.passes import Pass, PassEvent
+from platewatch.pipeline.video.watcher import Watcher
 
 CLOSE_TIMEOUT_S = 1.5
 

@@ -14,7 +14,6 @@ from platewatch.app.cameras.capture.packets import HOLD_S, Packet, PacketBuffer
 from platewatch.app.cameras.capture.receiver import Frame, Receiver
 from platewatch.app.cameras.health import PictureHealth
 from platewatch.app.cameras.messages import CameraState
-from platewatch.app.clock import uptime_s
 from platewatch.app.settings.camera_source import Source
 from platewatch.pipeline.geometry import Floats, Image
 from platewatch.pipeline.video.motion import MotionDetector
@@ -183,7 +182,7 @@ class MotionGate:
         is_untried = not self._fed or self._compared_s == -math.inf
         if is_doubted or is_untried or not self._buffer.has_start:
             starts_s.append(now_s - HOLD_S if self._buffer.has_start else -math.inf)
-        if small.latest and uptime_s() - small.latest.time_s > PATIENCE_S:
+        if small.latest and now_s - small.latest.time_s > PATIENCE_S:
             starts_s.append(small.latest.time_s - self._before_s)
         if (still_s := small.take_motion()) is not None:
             starts_s.append(still_s - self._before_s)

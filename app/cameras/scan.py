@@ -11,19 +11,19 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 
 from platewatch.app.cameras.capture.files import FileCapture
 from platewatch.app.cameras.capture.video import ASSUMED_FPS, VideoError
-from platewatch.app.cameras.messages import CameraState, encode_pictures
 from platewatch.app.cameras.fleet import CLOSE_TIMEOUT_S
+from platewatch.app.cameras.messages import CameraState, encode_pictures
 from platewatch.app.cameras.pool import RecognitionPool
 from platewatch.app.cameras.worker import CameraWorker
+from platewatch.app.passes.shapes import TrackedShape
 from platewatch.app.settings.camera_source import Source, VideoFile
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.stills.annotation import AnnotatedVideo
-from platewatch.app.stills.files import shared_folder
-from platewatch.pipeline.geometry import Image
-from platewatch.app.passes.shapes import TrackedShape
 from platewatch.app.stills.batch import map_in_order
+from platewatch.app.stills.files import shared_folder
 from platewatch.app.stills.shapes import plate_shape
 from platewatch.pipeline.errors import PlatewatchError
+from platewatch.pipeline.geometry import Image
 from platewatch.pipeline.recognizer import Recognizer
 from platewatch.pipeline.video.passes import EventType, Pass, PassEvent, Pictures
 from platewatch.pipeline.video.view import View
@@ -115,7 +115,8 @@ def _live_events(source: Source, watcher: Watcher) -> Generator[PassEvent, None,
     def report(_: str, event: PassEvent) -> None:
         while not closed.is_set():
             with suppress(Full):
-                return events.put(event, timeout=POLL_S)
+                events.put(event, timeout=POLL_S)
+                break
 
     with closing(RecognitionPool(1)) as pool:
         worker = CameraWorker(CameraConfig(name="camera", source=source), watcher, pool, report)

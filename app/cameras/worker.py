@@ -40,7 +40,7 @@ logger = logging.getLogger(__name__)
 
 
 class FrameAnalysis:
-    """A watcher that threads share. Each step reports before it ends, so events keep their order."""
+    """A watcher that threads share. Each step reports before it ends, so events keep in order."""
 
     def __init__(self, name: str, watcher: Watcher, report: Callable[[PassEvent], None]) -> None:
         self.name = name

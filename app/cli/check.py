@@ -56,6 +56,8 @@ def _print_text(source: str, report: "CheckReport") -> None:
     width = f", about {report.plate_width_px:.0f} px wide" if report.plate_width_px else ""
     print(f"Plates   {', '.join(report.plates) or 'none read'}{width}")
     at_rest = f", and {report.cores_at_rest:.0%} at rest" if report.cores_at_rest else ""
-    print(f"CPU      {report.cores:.0%} of a core{at_rest}; this machine has {report.machine_cores}")
+    print(
+        f"CPU      {report.cores:.0%} of a core{at_rest}; this machine has {report.machine_cores}"
+    )
     for advice in report.advice or ["Plates are large and sharp enough: nothing to change."]:
         print(f"Advice   {advice}")

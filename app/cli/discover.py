@@ -2,7 +2,7 @@
 
 import json
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from getpass import getpass
 from ipaddress import IPv4Address
 from typing import Annotated
@@ -70,8 +70,7 @@ def _streams(address: str, user: str | None) -> list[dict[str, str | None]]:
         {
             "name": channel.name,
             "source": str(channel.source),
-            "motion_source": channel.motion_source
-            and str(replace(channel.motion_source, typed_login="")),
+            "motion_source": str(channel.motion_source or "") or None,
         }
         for channel in find_streams(url, has_scheme)
     ]

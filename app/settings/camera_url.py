@@ -64,7 +64,7 @@ class CameraUrl:
 
     @classmethod
     def of_bare_address(cls, text: str) -> Self | None:
-        """`192.0.2.10`, or `HOST:PORT`, with any path. RTSP, unless the port is one of the web's."""
+        """`192.0.2.10`, or `HOST:PORT`, with any path. RTSP, unless it is a port of the web."""
         parts = _ADDRESS.fullmatch(text)
         if not parts or not (parts["port"] or parts["ip"]):
             return None

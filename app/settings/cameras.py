@@ -85,7 +85,7 @@ class CameraConfig(Section):
     )
     motion_source: SourceField | None = Field(
         default=None,
-        description="The camera's small stream. `source` is then decoded only when something moves.",
+        description="The camera's small stream. `source` is then decoded only while things move.",
     )
     clips: bool = Field(default=False, description="Keep an MP4 of a few seconds of each pass.")
     min_confidence: Share | None = Field(

@@ -70,7 +70,7 @@ def list_rejections(camera: CameraDep, service: ServiceDep) -> RejectionsShape:
 def add_camera(new: NewCamera, service: ServiceDep, role: CallerRole, audit: Audit) -> CameraShape:
     """Add a network camera. It starts at once, and again after a restart."""
     camera = service.cameras.add(new.applied_to(None))
-    audit("camera.added", camera.config.name, after=_for_audit(camera))
+    audit("camera.created", camera.config.name, after=_for_audit(camera))
     return get_camera(camera, service, role)
 
 

@@ -74,11 +74,11 @@ class ChannelShape(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, channel: Channel) -> Self:
-        main, small = (
-            url and replace(url, typed_login="").reveal()
-            for url in (channel.source, channel.motion_source)
-        )
-        return cls(name=channel.name, source=main or "", motion_source=small)
+        def bare(url: CameraUrl) -> str:
+            return replace(url, typed_login="").reveal()
+
+        small = bare(channel.motion_source) if channel.motion_source else None
+        return cls(name=channel.name, source=bare(channel.source), motion_source=small)
 
 
 class ChannelsShape(BaseModel, frozen=True):

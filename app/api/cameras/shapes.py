@@ -17,7 +17,14 @@ from platewatch.app.cameras.messages import (
 from platewatch.app.service.registry import Camera, Origin
 from platewatch.app.settings.camera_source import Source, parse_url
 from platewatch.app.settings.camera_url import HIDDEN, CameraUrl
-from platewatch.app.settings.cameras import MAX_POLYGONS, CameraConfig, Name, Polygon, Share, ZoneConfig
+from platewatch.app.settings.cameras import (
+    MAX_POLYGONS,
+    CameraConfig,
+    Name,
+    Polygon,
+    Share,
+    ZoneConfig,
+)
 from platewatch.app.stills.shapes import PlateShape, plate_shape
 from platewatch.pipeline.errors import PlatewatchError
 from platewatch.pipeline.video.passes import Direction, Reason
@@ -88,12 +95,13 @@ class _Fields(Login, frozen=True):
         """
         names = self.model_fields_set & CameraConfig.model_fields.keys()
         sent = {n: v for n, v in self if n in names and (v is not None or n in CLEARED_BY_NULL)}
-        if not (source := sent.get("source", stored and stored.source)):
+        main, small = (stored.source, stored.motion_source) if stored else (None, None)
+        if not (source := sent.get("source", main)):
             raise CameraEditError("the camera's `source` is missing")
         if "source" in sent or self.user is not None or self.password is not None:
-            sent["source"] = self._with_login(source, "source" in sent, stored and stored.source)
+            sent["source"] = self._with_login(source, "source" in sent, main)
         if self.motion_source:
-            sent["motion_source"] = _filled(self.motion_source, stored and stored.motion_source)
+            sent["motion_source"] = _filled(self.motion_source, small)
         config = CameraConfig.model_validate(dict(stored or {"name": "camera"}) | sent)
         if not stored:
             return config

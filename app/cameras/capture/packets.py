@@ -29,8 +29,10 @@ class Codec:
 
 
 CODECS = {
-    "h264": Codec(b"V_MPEG4/ISO/AVC", "avc1", re.compile(rb"\0\0\1[\x27\x47\x67]"), b"\0\0\1\x0a"),
-    "hevc": Codec(b"V_MPEGH/ISO/HEVC", "hvc1", re.compile(rb"\0\0\1\x42\1"), b"\0\0\1\x48\1"),
+    "h264": Codec(
+        b"V_MPEG4/ISO/AVC", "avc1", re.compile(rb"\0\0\x01[\x27\x47\x67]"), b"\0\0\1\x0a"
+    ),
+    "hevc": Codec(b"V_MPEGH/ISO/HEVC", "hvc1", re.compile(rb"\0\0\x01\x42\x01"), b"\0\0\1\x48\1"),
 }
 
 

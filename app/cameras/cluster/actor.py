@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from threading import Condition
 
 from platewatch.app.cameras.fleet import LocalFleet
-from platewatch.app.cameras.messages import CameraStatus, ClipMessage, LivePicture, Message, RejectedPlate
+from platewatch.app.cameras.messages import (
+    CameraStatus,
+    ClipMessage,
+    LivePicture,
+    Message,
+    RejectedPlate,
+)
 from platewatch.app.cameras.pool import RecognitionPool
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.settings.recognition import RecognitionSettings

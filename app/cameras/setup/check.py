@@ -15,20 +15,27 @@ from threading import Event, Timer
 import cv2
 
 from platewatch.app.cameras.capture.connection import log_in
-from platewatch.app.cameras.capture.packets import CODECS
-from platewatch.app.cameras.motion import OTHER_PICTURE, are_alike, sketch
-from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.app.cameras.capture.files import FileCapture
+from platewatch.app.cameras.capture.packets import CODECS
 from platewatch.app.cameras.capture.streams import Stream, Video, open_stream
 from platewatch.app.cameras.capture.video import VideoError, VideoFormat
-from platewatch.app.cameras.health import ADVICE, GOOD_WIDTH_PX, LOW_RATE, MIRRORED, NO_PLATES, PictureHealth
+from platewatch.app.cameras.health import (
+    ADVICE,
+    GOOD_WIDTH_PX,
+    LOW_RATE,
+    MIRRORED,
+    NO_PLATES,
+    PictureHealth,
+)
 from platewatch.app.cameras.messages import encode_preview
+from platewatch.app.cameras.motion import OTHER_PICTURE, are_alike, sketch
 from platewatch.app.settings.camera_source import Source, VideoFile
+from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.pipeline.geometry import Floats, Image, side_lengths
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
-from platewatch.pipeline.video.passes import Event, TimerType, PassEvent, Reason
+from platewatch.pipeline.video.passes import EventType, PassEvent, Reason
 from platewatch.pipeline.video.watcher import Watcher
 
 LEAST_GOOD_FPS = 8
@@ -36,7 +43,9 @@ FIRST_PICTURE_TIMEOUT_S = 30
 LARGE_PIXELS = 1_500_000
 SAMPLES = 10
 NO_FRAME = "no frame can be decoded"
-NO_KEY_FRAME = f"no key frame in {FIRST_PICTURE_TIMEOUT_S} s: shorten the camera's key frame interval"
+NO_KEY_FRAME = (
+    f"no key frame in {FIRST_PICTURE_TIMEOUT_S} s: shorten the camera's key frame interval"
+)
 USE_SMALL_STREAM = "Add the camera's small stream as motion_source, and it costs far less CPU."
 
 Run = Callable[[Callable[[], list[PassEvent]]], Future[list[PassEvent]]]

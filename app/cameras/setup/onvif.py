@@ -67,7 +67,9 @@ def _camera_of(device: wsdiscovery.DiscoveredDevice) -> FoundCamera | None:
     for address in sorted(device.xaddrs, key=lambda url: "[" in url or "//169.254." in url):
         with suppress(ValueError):
             url = CameraUrl.parse(address)
-            names = ("".join(filter(str.isprintable, unquote(n))) for n in (device.name, device.hardware))
+            names = (
+                "".join(filter(str.isprintable, unquote(n))) for n in (device.name, device.hardware)
+            )
             return FoundCamera(url.encode(), url.host, *names)
     return None
 
@@ -79,7 +81,9 @@ class OnvifDevice:
     """
 
     def __init__(self, url: CameraUrl, login: Login | None) -> None:
-        self._url = httpx.URL(url.encode()).copy_with(path=url.encoded_path.rstrip("/") or DEVICE_PATH)
+        self._url = httpx.URL(url.encode()).copy_with(
+            path=url.encoded_path.rstrip("/") or DEVICE_PATH
+        )
         self._login = login
         self._clock_offset_s = 0.0
         self._media_url, self._is_media2 = self._url, False
@@ -141,7 +145,9 @@ class OnvifDevice:
         auth = httpx.DigestAuth(user, password) if login else None
         headers, content = {"Content-Type": "application/soap+xml; charset=utf-8"}, b""
         try:
-            with self._http.stream("POST", url, content=envelope, headers=headers, auth=auth) as reply:
+            with self._http.stream(
+                "POST", url, content=envelope, headers=headers, auth=auth
+            ) as reply:
                 for piece in reply.iter_bytes():
                     if len(content := content + piece) > MAX_REPLY_BYTES:
                         raise NoOnvifError

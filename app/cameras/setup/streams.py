@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -34,7 +34,7 @@ USUAL_PATHS = (
     ("/videoMain", "/videoSub"),  # Foscam
     ("/live/ch0", "/live/ch1"),
     ("/11", "/12"),
-    ("/", None),
+    ("/", ""),
 )
 LEAST_SMALL_SIDE_PX = 180
 NOT_FOUND = "no stream was found: switch ONVIF or RTSP on in the camera, or type its stream's URL"
@@ -120,15 +120,15 @@ def _channels(device: OnvifDevice, url: CameraUrl) -> Iterator[Channel]:
 
 def _by_usual_paths(url: CameraUrl) -> Channel:
     """The first refused login ends the search."""
-    causes = []
+    causes: list[str] = []
     scheme = url.scheme if url.is_rtsp else "rtsp"
     for port in [url.port] if url.is_rtsp and (url.port or scheme == "rtsps") else RTSP_PORTS:
         server = replace(url, scheme=scheme, port=port)
         try:
             for main, small in USUAL_PATHS:
                 if _exists(source := replace(server, path=main)):
-                    has_small = small and _exists(replace(server, path=small))
-                    return Channel("", source, replace(server, path=small) if has_small else None)
+                    other = replace(server, path=small)
+                    return Channel("", source, other if small and _exists(other) else None)
             causes.insert(0, NOT_FOUND)
         except OSError as error:
             is_there = isinstance(error, ProtocolError | ConnectionError)

@@ -1,6 +1,7 @@
 """Other products' own clients, unmodified, against the real server."""
 
 import shlex
+from base64 import b64encode, encodebytes
 
 import cv2
 import pytest
@@ -8,6 +9,7 @@ from codeprojectai.core import CodeProjectAIException, process_image
 from pyzm.ml.backends.alpr import AlprBackend
 from pyzm.models.config import ModelConfig
 
+from platewatch.app.api.drop_in import VEHICLE_TYPES
 from platewatch.models.training.traffic import Scene, parked
 from platewatch.pipeline.geometry import Box
 from tests.support.cli import COMMAND
@@ -86,8 +88,36 @@ def test_plate_recognizers_reply_has_all_that_home_assistants_add_on_needs(serve
     [result] = reply["results"]
     assert (reply["filename"], reply["camera_id"], reply["version"]) == ("a.jpg", "gate", 1)
     assert reply["usage"]["max_calls"] > reply["usage"]["calls"]
-    assert (result["vehicle"]["type"], result["candidates"][0]["plate"]) == ("Unknown", "ab12cde")
+    assert result["candidates"][0]["plate"] == "ab12cde"
     assert set(result["region"]) == {"code", "score"}
+    assert result["vehicle"]["type"] in {*VEHICLE_TYPES.values(), "Unknown"}
+    assert result["orientation"][0]["orientation"] in {"Front", "Rear", "Unknown"}
+
+
+@pytest.mark.real_data
+def test_plate_recognizers_reply_describes_a_real_vehicle(server, real_data):
+    photos = sorted((real_data / "test").glob("**/*.jpg"))[:6]
+    replies = [
+        server.http.post("/v1/plate-reader/", files={"upload": photo.read_bytes()}).json()
+        for photo in photos
+    ]
+    assert "Sedan" in {r["vehicle"]["type"] for reply in replies for r in reply["results"]}
+
+
+def test_plate_recognizers_clients_may_send_base64_and_ask_for_their_quota(server, jpeg):
+    text = b64encode(jpeg).decode()
+    for request in (
+        {"data": {"upload": text}},
+        {"files": {"upload": (None, f"data:image/jpeg;base64,{text}")}},
+        {"files": {"upload": (None, encodebytes(jpeg))}},
+    ):
+        reply = server.http.post("/v1/plate-reader/", **request).raise_for_status().json()
+        assert reply["results"][0]["plate"] == "ab12cde"
+    for junk in ("café", "a", "no picture"):
+        assert server.http.post("/v1/plate-reader/", data={"upload": junk}).status_code == 422
+    for path in ("/v1/statistics/", "/v1/statistics"):
+        quota = server.get(path)
+        assert quota["total_calls"] > quota["usage"]["calls"]
 
 
 def test_the_drop_in_routes_follow_the_access_rules(tmp_path, scene, jpeg):

@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from platewatch.app.cameras.setup.check import check_camera
 from platewatch.app.cameras.health import ADVICE, NO_PLATES
 from platewatch.app.cameras.messages import PictureFault
 from platewatch.app.cameras.pool import RecognitionPool
+from platewatch.app.cameras.setup.check import check_camera
 from platewatch.app.settings.camera_source import Drawn
 from platewatch.app.settings.cameras import CameraConfig
 from platewatch.models.training.traffic import Scene, still, write_clip

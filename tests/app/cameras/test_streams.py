@@ -69,7 +69,7 @@ def test_changes_of_size_and_pixel_format_are_outlived(fleet, server, parked_cli
 
     fleet.add(server.publish(tmp_path / "changing.ts"))
     fleet.await_message("seen")
-    wait_until(lambda: fleet.status().frames_received > 60)
+    wait_until(lambda: fleet.status().frames_decoded > 60)
     assert fleet.events() == [("seen", PLATE)]
 
 
@@ -79,7 +79,7 @@ def test_lost_packets_make_no_junk(fleet, server, parked_h264):
     with lossy_link(server.port, loss=0.05) as port:
         fleet.add(url.replace(str(server.port), str(port)))
         fleet.await_message("seen")
-        wait_until(lambda: fleet.status().frames_received > 50)
+        wait_until(lambda: fleet.status().frames_decoded > 50)
     assert fleet.status().reconnects == 0
     assert fleet.events() == [("seen", PLATE)]
 
@@ -91,7 +91,7 @@ def test_mjpeg_with_broken_pictures_and_changing_colour_formats_stays_connected(
     with mjpeg_camera("secret", [*jpegs, jpegs[0][:300], *jpegs]) as address:
         fleet.add(f"http://cam:secret@{address}/video")
         fleet.await_message("seen")
-        wait_until(lambda: fleet.status().frames_received > 12)
+        wait_until(lambda: fleet.status().frames_decoded > 12)
     assert (fleet.status().reconnects, fleet.events()) == (0, [("seen", PLATE)])
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import astuple
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
@@ -12,6 +13,8 @@ from platewatch.pipeline.errors import PlatewatchError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from platewatch.pipeline.vehicle import Vehicle
 
 Item = TypeVar("Item")
 
@@ -82,3 +85,8 @@ def tracked(items: Iterable[Item], count: int, description: str) -> Iterator[Ite
             yield from bar.track(items, count, description=description)
     else:
         yield from items
+
+
+def in_words(vehicle: "Vehicle | None") -> str:
+    """Such as "white van front". Empty if it was not looked at."""
+    return (" ".join(filter(None, astuple(vehicle))) or "-") if vehicle else ""

@@ -13,7 +13,19 @@ from platewatch.app.cli.console import report_error
 from platewatch.app.errors import UsageError
 from platewatch.pipeline.errors import PlatewatchError
 
-COMMANDS = ("serve", "demo", "read", "scan", "evaluate", "check", "train", "user", "backup", "move")
+COMMANDS = (
+    "serve",
+    "demo",
+    "read",
+    "scan",
+    "evaluate",
+    "check",
+    "discover",
+    "train",
+    "user",
+    "backup",
+    "move",
+)
 
 
 class Commands(TyperGroup):

@@ -3,13 +3,12 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from platewatch.app.cli.console import Failures, print_table, tracked
+from platewatch.app.cli.console import Failures, in_words, print_table, tracked
 from platewatch.app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
 from platewatch.app.errors import UsageError
 from platewatch.app.stills.batch import images_under, map_in_order
@@ -93,7 +92,7 @@ def _rows(found: "Recognition") -> list[list[str]]:
             f"{plate.confidence:.2f}",
             plate.region or "-",
             f"{plate.box.width}x{plate.box.height} at {plate.box.x},{plate.box.y}",
-            " ".join(filter(None, astuple(plate.vehicle))) or "-" if plate.vehicle else "",
+            in_words(plate.vehicle),
         ]
         for plate in found.shape().plates
     ]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from platewatch.app.cli.console import Failures, print_table, progress_bar
+from platewatch.app.cli.console import Failures, in_words, print_table, progress_bar
 from platewatch.app.cli.options import JsonOption, RecognitionOptions, with_recognition_options
 from platewatch.app.errors import UsageError
 
@@ -23,14 +23,18 @@ def scan(
     pictures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save each pass's plate and frame.")
     ] = None,
+    annotate: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save each video with its plates marked.")
+    ] = None,
     camera: Annotated[
         str | None, typer.Option(metavar="NAME", help="Use this camera's zones and settings.")
     ] = None,
 ) -> None:
     """Read video files as fast as possible: one row for each vehicle."""
     settings = options.settings()
+    from platewatch.app.cameras.fleet import recognizer_for
     from platewatch.app.cameras.scan import Scanner
-    from platewatch.app.stills.recognition import build_recognizer, with_regions
+    from platewatch.app.stills.recognition import build_recognizer
 
     paths = [_as_path(video) for video in videos]
     config = settings.camera_named(camera) if camera else None
@@ -38,10 +42,10 @@ def scan(
         raise UsageError("--camera: the settings have no camera of that name")
     recognizer, view = build_recognizer(settings), None
     if config:
-        recognizer, view = with_regions(recognizer, config.regions, settings.formats), config.view
+        recognizer, view = recognizer_for(config, recognizer, settings.formats), config.view
     failures = Failures()
     with _progress(paths) as progress:
-        rows = Scanner(recognizer, view, pictures, progress).rows(paths, settings.workers)
+        rows = Scanner(recognizer, view, pictures, progress, annotate).rows(paths, settings.workers)
         (_print_json if as_json else _print_table)(failures.successes(rows))
     failures.exit_if_any()
 
@@ -74,11 +78,12 @@ def _print_json(passes: Iterable["ScannedPass"]) -> None:
 
 
 def _print_table(passes: Iterable["ScannedPass"]) -> None:
-    headings = ["source", "start", "end", "plate", "confidence", "direction", "zones"]
+    headings = ["source", "start", "end", "plate", "confidence", "direction", "zones", "vehicle"]
     print_table(headings, [_cells(found) for found in passes])
 
 
 def _cells(found: "ScannedPass") -> list[str]:
     times = [f"{time_s // 60:.0f}:{time_s % 60:05.2f}" for time_s in (found.start_s, found.end_s)]
     travel = [found.direction or "-", ",".join(found.zones) or "-"]
-    return [found.source, *times, found.text, f"{found.confidence:.2f}", *travel]
+    vehicle = in_words(found.vehicle)
+    return [found.source, *times, found.text, f"{found.confidence:.2f}", *travel, vehicle]

@@ -190,9 +190,6 @@ class Lists:
         found = {named.name.casefold(): rows.camera(named.name) for named in known}
         return {key: name for key, (name, id) in found.items() if id}
 
-    def rename_camera(self, old: str, new: str) -> None:
-        """Entries follow a camera by its id."""
-
     def entries_with_keys(self, keys: Collection[str]) -> list[ListedEntry]:
         return self._listed(_WITH_KEYS, {"keys": list(keys)})
 

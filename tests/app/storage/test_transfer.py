@@ -3,9 +3,12 @@ import threading
 from contextlib import closing
 
 import pytest
+from sqlalchemy import Column, MetaData, Table, delete, insert, select
 
 from platewatch.app.passes.filter import PassFilter
 from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.database import connect
+from platewatch.app.storage.database.base import Scope
 from platewatch.app.storage.database.connect import FORMAT_VERSION, find_database
 from platewatch.app.storage.errors import StoreError
 from platewatch.app.storage.store import Store
@@ -28,6 +31,34 @@ def move_between(source, target, progress=quietly):
 @pytest.mark.parametrize("version", range(1, int(FORMAT_VERSION) + 1))
 def test_a_store_of_any_released_format_opens_whole(version, tmp_path):
     with Store(thaw(version, tmp_path / "data")) as store:
+        assert_whole(store)
+
+
+@pytest.mark.services
+def test_a_store_of_format_1_on_postgresql_opens_whole(postgres, tmp_path, monkeypatch):
+    sample = find_database(thaw(1, tmp_path / "data"))
+    settings = StorageSettings(database=postgres.new_database())
+    with closing(sample), closing(find_database(settings)) as old, monkeypatch.context() as patch:
+        patch.setattr(connect, "FORMAT_VERSION", "1")
+        with sample.read() as reading, old.write(Scope.PASSES) as writing:
+            connect._migrate(writing)
+            (format_1 := MetaData()).reflect(writing)
+            for table in format_1.sorted_tables:
+                writing.execute(delete(table))
+                generic = [Column(c.name, c.type.as_generic()) for c in table.c]
+                if rows := reading.execute(select(Table(table.name, MetaData(), *generic))).all():
+                    writing.execute(insert(table), [row._asdict() for row in rows])
+    with Store(settings) as store:
+        assert_whole(store)
+
+
+def test_an_upgrade_that_was_cut_short_among_the_pictures_goes_on(tmp_path, monkeypatch):
+    settings, move_some = thaw(1, tmp_path / "data"), connect._move_some_pictures
+    monkeypatch.setattr(connect, "PICTURES_MOVED_AT_ONCE", 1)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(connect, "_move_some_pictures", lambda database: move_some(database) / 0)
+        Store(settings)
+    with Store(settings) as store:
         assert_whole(store)
 
 

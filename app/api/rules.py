@@ -1,6 +1,7 @@
 """Rules, what they decided, and the log entries that their receivers refused."""
 
 from datetime import datetime
+from enum import StrEnum
 from itertools import islice
 from typing import Annotated, Self
 from uuid import UUID
@@ -32,8 +33,17 @@ from platewatch.app.rules.rule import (
 from platewatch.app.service.service import Service
 from platewatch.app.settings.section import AnyCase
 from platewatch.app.storage.names import Directory
+from platewatch.pipeline.vehicle import Color, VehicleType, VehicleView
+from platewatch.pipeline.video.passes import Direction
 
 MAX_OFFERS = 10
+_OPTIONS: dict[str, type[StrEnum]] = {
+    "types": EventKind,
+    "directions": Direction,
+    "vehicle_types": VehicleType,
+    "colors": Color,
+    "views": VehicleView,
+}
 
 router = APIRouter(prefix="/v1", tags=["Rules"], dependencies=[VIEWER], responses=refusals(404))
 
@@ -58,8 +68,12 @@ class RuleShape(BaseModel, frozen=True):
 
 class RulesShape(BaseModel, frozen=True):
     items: list[RuleShape]
-    types: list[EventKind] = Field(default=list(EventKind), description="What `when` can ask for.")
-    values: tuple[str, ...] = Field(default=templates.NAMES, description="What templates can name.")
+    total: int = Field(description="With those past `limit`.")
+
+
+class OptionsShape(BaseModel, frozen=True):
+    options: dict[str, list[str]] = Field(description="What some fields of `when` can take.")
+    values: tuple[str, ...] = Field(description="What templates can name.")
 
 
 class RuleChange(BaseModel, frozen=True, extra="forbid"):
@@ -184,10 +198,24 @@ def _completed(do: Action, stored: Action | None, service: Service) -> Action:
 
 
 @router.get("/rules")
-def list_rules(service: ServiceDep, role: CallerRole) -> RulesShape:
+def list_rules(
+    service: ServiceDep,
+    role: CallerRole,
+    search: Annotated[str, Query(max_length=100, description="Part of a name.")] = "",
+    limit: Annotated[int | None, Query(ge=1)] = None,
+) -> RulesShape:
     """All rules by name, and then the settings file's webhooks."""
     names, rules = service.store.names.directory(), service.store.rules.all() + _webhooks(service)
-    return RulesShape(items=[_shape(active, service, names, role) for active in rules])
+    rules = [active for active in rules if search.casefold() in active.rule.name.casefold()]
+    items = [_shape(active, service, names, role) for active in rules[:limit]]
+    return RulesShape(items=items, total=len(rules))
+
+
+@router.get("/rule-options")
+def list_rule_options() -> OptionsShape:
+    """The words that a rule can be made of."""
+    options = {name: list(map(str, words)) for name, words in _OPTIONS.items()}
+    return OptionsShape(options=options, values=templates.NAMES)
 
 
 @router.post("/rules", status_code=201, dependencies=[ADMIN], responses=refusals(409))

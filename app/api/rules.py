@@ -16,6 +16,7 @@ from platewatch.app.api.errors import found, refusals
 from platewatch.app.delivery.health import TargetHealth
 from platewatch.app.delivery.senders.notify import open_service
 from platewatch.app.errors import UsageError
+from platewatch.app.passes.filter import NAMED_FACETS
 from platewatch.app.passes.records import EventKind
 from platewatch.app.rules import templates
 from platewatch.app.rules.actions import Action
@@ -212,9 +213,12 @@ def list_rules(
 
 
 @router.get("/rule-options")
-def list_rule_options() -> OptionsShape:
-    """The words that a rule can be made of."""
+def list_rule_options(store: StoreDep) -> OptionsShape:
+    """The words and names that a rule can be made of."""
     options = {name: list(map(str, words)) for name, words in _OPTIONS.items()}
+    current = store.names.directory().current
+    for field, facet in NAMED_FACETS.items():
+        options[field] = sorted({named.name for named in current[facet]}, key=str.casefold)
     return OptionsShape(options=options, values=templates.NAMES)
 
 

@@ -18,12 +18,13 @@ from platewatch.app.delivery.health import Tally, TargetHealth
 from platewatch.app.delivery.journal import Journal
 from platewatch.app.delivery.outbox import Outbox
 from platewatch.app.delivery.senders.base import Fate
-from platewatch.app.delivery.senders.mqtt import Cameras, MqttFeed
+from platewatch.app.delivery.senders.mqtt import Cameras, CarParks, MqttFeed
 from platewatch.app.delivery.targets import Targets
 from platewatch.app.lists.matcher import Matcher
+from platewatch.app.passes.records import Event
 from platewatch.app.rules.decisions import Outcome
 from platewatch.app.rules.index import Job
-from platewatch.app.rules.rule import ActiveRule
+from platewatch.app.rules.rule import NO_CAR_PARK, ActiveRule, Standing
 from platewatch.app.settings.root import Settings
 from platewatch.app.storage.errors import StoreError
 from platewatch.app.storage.store import Store
@@ -41,11 +42,18 @@ logger = logging.getLogger(__name__)
 
 
 class Deliveries:
-    def __init__(self, settings: Settings, store: Store, cameras: Cameras) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        cameras: Cameras,
+        standing: Callable[[Event], Standing] = lambda _: NO_CAR_PARK,
+        occupancy: CarParks = list,
+    ) -> None:
         """Make it before the cameras start: a new target gets the events from this moment on."""
         self._store = store
         self._decisions = store.rules.decisions
-        self._targets = targets = Targets(settings, store, cameras)
+        self._targets = targets = Targets(settings, store, cameras, occupancy)
         self._journal = journal = Journal(self._decisions)
         self._loop = loop = asyncio.new_event_loop()
         matcher = Matcher(store.lists, store.clock, settings.formats)
@@ -55,6 +63,7 @@ class Deliveries:
             targets,
             journal,
             store,
+            standing,
             hand_on=lambda *due: self._soon(self._take, *due),
             on_change=partial(self._soon, self._outbox.note_changed_rules),
         )

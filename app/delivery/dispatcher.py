@@ -16,6 +16,7 @@ from platewatch.app.delivery.targets import Targets
 from platewatch.app.passes.records import Event
 from platewatch.app.rules.decisions import Decision, Outcome
 from platewatch.app.rules.index import Job, without_repeats
+from platewatch.app.rules.rule import NO_CAR_PARK, Standing
 from platewatch.app.storage.errors import StoreError
 from platewatch.app.storage.store import Store
 
@@ -35,6 +36,7 @@ class Dispatcher:
         targets: Targets,
         journal: Journal,
         store: Store,
+        standing: Callable[[Event], Standing],
         hand_on: Callable[[Sequence[Job], int], None],
         on_change: Callable[[], None],
     ) -> None:
@@ -43,6 +45,7 @@ class Dispatcher:
         self._journal = journal
         self._store = store
         self._decisions = store.rules.decisions
+        self._standing = standing
         self._hand_on = hand_on
         self._on_change = on_change
         self._started_at_seq = store.log.newest_seq()
@@ -97,7 +100,13 @@ class Dispatcher:
             return []
 
     def _jobs(self, event: Event) -> Iterable[Job]:
-        for job in self._targets.index.jobs(event, self._store.clock.problem):
+        index, standing = self._targets.index, NO_CAR_PARK
+        if index.asks_for_standing(event):
+            try:
+                standing = self._standing(event)
+            except StoreError:
+                standing = Standing(is_known=False)
+        for job in index.jobs(event, self._store.clock.problem, standing):
             if event.seq is None or event.seq > job.active.since_seq:
                 yield self._unless_late(job) if job.decision.outcome == Outcome.SENDING else job
 

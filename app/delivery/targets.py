@@ -14,7 +14,7 @@ from platewatch.app.delivery.health import Tally
 from platewatch.app.delivery.senders.base import Fate, Parcel, Result, Sender, tls_context
 from platewatch.app.delivery.senders.broker import MqttSender
 from platewatch.app.delivery.senders.http import HttpSender
-from platewatch.app.delivery.senders.mqtt import Cameras, MqttFeed
+from platewatch.app.delivery.senders.mqtt import Cameras, CarParks, MqttFeed
 from platewatch.app.delivery.senders.notify import NotifySender
 from platewatch.app.errors import UsageError
 from platewatch.app.passes.filter import NAMED_FACETS
@@ -39,7 +39,9 @@ logger = logging.getLogger(__name__)
 class Targets:
     """One thread calls `refresh`. Any may read the rest, which never waits for the database."""
 
-    def __init__(self, settings: DeliverySettings, store: Store, cameras: Cameras) -> None:
+    def __init__(
+        self, settings: DeliverySettings, store: Store, cameras: Cameras, car_parks: CarParks
+    ) -> None:
         """A target of the settings whose name is new starts from now, without the history."""
         self.by_id: dict[str, ActiveRule] = {}
         """Those that are enabled."""
@@ -54,7 +56,9 @@ class Targets:
         self._announced: set[str] = set()
         self._directory: Directory | None = None
         self._tls = {w.target_name: tls_context(w.ca_file) for w in settings.webhooks if w.ca_file}
-        self.feed = settings.mqtt and MqttFeed(settings.mqtt, store, self._announced_cameras)
+        self.feed = settings.mqtt and MqttFeed(
+            settings.mqtt, store, self._announced_cameras, car_parks
+        )
         self.configured = _placed(list(_from_settings(settings)), store)
         self.refresh()
 

@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import Self
 from uuid import UUID, uuid4
 
-from platewatch.app.passes.records import Event
-from platewatch.app.rules.rule import WITHOUT_A_PASS, ActiveRule, blocks_of
+from platewatch.app.passes.records import Event, EventKind
+from platewatch.app.rules.rule import ActiveRule, blocks_of
 from platewatch.app.rules.templates import listed_as
 from platewatch.pipeline.alphabet import fold_twins
 
@@ -28,6 +28,7 @@ class Outcome(StrEnum):
     HALTED = "halted"
 
 
+_AT_A_GATE = {EventKind.SEEN, EventKind.LEFT, EventKind.CORRECTED, EventKind.ENTERED}
 _HAS_FIRED = {Outcome.SENDING, Outcome.DONE, Outcome.UNCONFIRMED, Outcome.WAITING}
 _PREFIXES = {
     Outcome.DONE: "",
@@ -95,5 +96,5 @@ def _verb(active: ActiveRule, event: Event) -> str:
     if rule.do.notify:
         return "notified"
     is_alarm = any(rule.when.names(match.list, match.list_id) for match in blocks_of(event))
-    opens = rule.is_command and event.type not in WITHOUT_A_PASS and not is_alarm
+    opens = rule.is_command and event.type in _AT_A_GATE and not is_alarm
     return "opened" if opens else "sent"

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from platewatch.app.passes.records import Event, Facet
 from platewatch.app.rules.actions import REVEAL
 from platewatch.app.rules.decisions import Decision, Outcome
-from platewatch.app.rules.rule import NOT_ON_ITS_LISTS, ActiveRule
+from platewatch.app.rules.rule import NO_CAR_PARK, NOT_ON_ITS_LISTS, ActiveRule, Standing, When
 
 MAX_REFUSALS = 10
 """On one event. A site with a rule for each tenant would otherwise record them all."""
@@ -36,8 +36,11 @@ class RuleIndex:
     def __init__(self, rules: Iterable[ActiveRule]) -> None:
         self._by_tag: defaultdict[str, list[ActiveRule]] = defaultdict(list)
         self._gates_by_camera: defaultdict[str, list[ActiveRule]] = defaultdict(list)
+        self._of_car_parks: list[When] = []
         for active in rules:
             when = active.rule.when
+            if when.asks_for_standing:
+                self._of_car_parks.append(when)
             cameras = Facet.CAMERA.tags(*when.cameras)
             narrowest = None if active.also_types else when.list_tags or cameras
             for tag in narrowest or [_ANY]:
@@ -45,14 +48,18 @@ class RuleIndex:
             for tag in (cameras or [_ANY]) if active.rule.may_open_a_gate else ():
                 self._gates_by_camera[tag].append(active)
 
-    def jobs(self, event: Event, clock_problem: str | None) -> list[Job]:
+    def jobs(
+        self, event: Event, clock_problem: str | None, standing: Standing = NO_CAR_PARK
+    ) -> list[Job]:
         """One for each rule that acts, and for some commands that are not sent, with the reason."""
         acting, refusing = [], []
         for active in self._candidates(event):
             if event.type in active.also_types:
                 acting.append(active)
             elif active.rule.when.watches(event):
-                if not (obstacle := active.rule.obstacle(event, clock_problem)):
+                obstacle = active.rule.obstacle(event, clock_problem)
+                obstacle = obstacle or active.rule.when.car_park_obstacle(standing)
+                if not obstacle:
                     acting.append(active)
                 elif active.rule.is_command and event.pass_:
                     refusing.append((active, obstacle))
@@ -63,6 +70,9 @@ class RuleIndex:
             _job(active, event).ended(Outcome.SKIPPED, why)
             for active, why in refusing[:MAX_REFUSALS]
         ]
+
+    def asks_for_standing(self, event: Event) -> bool:
+        return bool(event.pass_) and any(when.watches(event) for when in self._of_car_parks)
 
     def gates_at(self, event: Event) -> Iterator[ActiveRule]:
         """The rules that would send a command for this event, if its vehicle were right."""

@@ -28,7 +28,7 @@ from platewatch.app.settings.section import AnyCase
 MAX_PAUSE_S = 7 * 86_400
 MAX_COMMAND_AGE_S = 600
 NOT_ON_ITS_LISTS = "not on its lists"
-WITHOUT_A_PASS = {EventKind.DELETED, EventKind.PROBLEM, EventKind.RECOVERED}
+WITHOUT_A_PASS = {EventKind.DELETED, EventKind.PROBLEM, EventKind.RECOVERED, EventKind.FULL}
 
 _UNMET = {
     "zones": "outside its zones",
@@ -50,6 +50,20 @@ class Mode(StrEnum):
     LOG = "log"
 
 
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """How the car parks that a pass enters stood just before it."""
+
+    full: str | None = None
+    """The name of one that was full."""
+    inside: str | None = None
+    """The name of one that already had this plate."""
+    is_known: bool = True
+
+
+NO_CAR_PARK = Standing()
+
+
 class When(EventFilter, frozen=True):
     """An event must meet every field that is given, and any one of a field's values."""
 
@@ -58,6 +72,12 @@ class When(EventFilter, frozen=True):
     even_if_blocked: bool = Field(
         default=False,
         description="Send a command for a plate on a block list that it doesn't name.",
+    )
+    unless_full: bool = Field(
+        default=False, description="Not while a car park that this camera lets into is full."
+    )
+    unless_inside: bool = Field(
+        default=False, description="Not for a plate that is already inside that car park."
     )
     hours: AnyOf[Typed] = Field(default=(), examples=[["Mon-Fri 08:00-18:00"]])
     time_zone: Typed | None = Field(
@@ -81,7 +101,9 @@ class When(EventFilter, frozen=True):
         named_zone(self.time_zone if self.time_zone or self.weekly_hours else "UTC")
         if self.unlisted and (self.lists or self.label):
             raise ValueError("a plate can't be both unlisted and on a list")
-        of_a_pass = {*PassFilter.model_fields, "unlisted"} - {"cameras"}
+        of_a_pass = {*PassFilter.model_fields, "unlisted", "unless_full", "unless_inside"} - {
+            "cameras"
+        }
         if set(self.types) <= WITHOUT_A_PASS:
             for field in filter(lambda field: getattr(self, field), sorted(of_a_pass)):
                 raise ValueError(f"a {self.types[0]} event has no vehicle, so leave out {field}")
@@ -113,6 +135,19 @@ class When(EventFilter, frozen=True):
             return "outside its hours"
         return None
 
+    @property
+    def asks_for_standing(self) -> bool:
+        return self.unless_full or self.unless_inside
+
+    def car_park_obstacle(self, standing: Standing) -> str | None:
+        if self.asks_for_standing and not standing.is_known:
+            return "the car park's count can't be read"
+        if self.unless_full and standing.full:
+            return f"{standing.full} is full"
+        if self.unless_inside and standing.inside:
+            return f"already inside {standing.inside}"
+        return None
+
     def names(self, *list_references: str) -> bool:
         return not self.list_tags.isdisjoint(Facet.LIST.tags(*list_references))
 
@@ -124,7 +159,7 @@ class When(EventFilter, frozen=True):
 
     @cached_property
     def _scope(self) -> EventFilter:
-        return self._only("cameras", "text", "fuzzy")
+        return self._only("cameras", "sites", "text", "fuzzy")
 
     @cached_property
     def _parts(self) -> list[tuple[EventFilter, str]]:

@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus
 from platewatch.app.passes.records import Event
 from platewatch.app.passes.shapes import PassShape
 
-FACTS = ("detail",)
+FACTS = ("detail", "site", "inside", "free", "entered", "exited", "stay_s")
 """What events tell besides their pass, and `camera` and `id`."""
 NAMES = tuple(sorted({*PassShape.flat_names(), *FACTS, "type", "rule", "time", "summary"}))
 
@@ -24,6 +24,7 @@ Values = Mapping[str, str]
 Escape = Callable[[str], str]
 
 _NAME = re.compile(r"\{([A-Za-z_]+)\}")
+_NOT_TEXT = ("confidence", "reads", "in_view", "inside", "free", "stay_s")
 _STARTS = {JSON: r'\{\s*["}]|\[\s*["{\[\]\d]', XML: "<", FORM: r"[\w.-]+=\S*$"}
 
 
@@ -46,7 +47,9 @@ def _summary(event: Event) -> str:
     if not (pass_ := event.pass_):
         return f"{event.type.capitalize()}: {event.facts.get('detail', '')}".removesuffix(": ")
     lists = listed_as(event)
-    return f"{pass_.plate.display_text} at {pass_.camera}" + (lists and f" ({lists})")
+    site = event.facts.get("site")
+    where = f"{event.type} {site}" if site else f"at {pass_.camera}"
+    return f"{pass_.plate.display_text} {where}" + (lists and f" ({lists})")
 
 
 def listed_as(event: Event, only: frozenset[str] = frozenset()) -> str:
@@ -70,7 +73,7 @@ def check_names(template: str) -> str:
 def check_body(template: str, media_type: str) -> None:
     """Text outside JSON's quotes would change what the body means."""
     if escape_for(media_type) is _in_json:
-        values = dict.fromkeys(NAMES, "a") | {"confidence": "1", "reads": "1", "in_view": "true"}
+        values = dict.fromkeys(NAMES, "a") | dict.fromkeys(_NOT_TEXT, "1")
         try:
             json.loads(render(template, values))
         except (ValueError, RecursionError):

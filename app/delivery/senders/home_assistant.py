@@ -6,7 +6,7 @@ import zlib
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Protocol
 
 from platewatch.app.passes.records import Event, EventKind, StoredPass
 from platewatch.app.rules.rule import blocks_of
@@ -46,23 +46,77 @@ class Topics:
     def of(self, camera: str | None, leaf: str) -> str:
         return f"{self.root}/{topic_level(camera)}/{leaf}" if camera else f"{self.root}/{leaf}"
 
+    def occupancy(self, site: str) -> str:
+        return f"{self.root}/sites/{topic_level(site)}/occupancy"
+
+    @property
+    def any_occupancy(self) -> str:
+        return f"{self.root}/sites/+/occupancy"
+
     def of_any(self, leaf: str) -> str:
         return f"{self.root}/+/{leaf}"
 
 
+class Occupancy(Protocol):
+    """A car park's count."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def inside(self) -> int: ...
+    @property
+    def capacity(self) -> int | None: ...
+    @property
+    def free(self) -> int | None: ...
+    @property
+    def is_full(self) -> bool: ...
+
+
 @lru_cache(maxsize=4096)
-def discovery(prefix: str, topics: Topics, camera: str) -> tuple[str, str]:
+def camera_discovery(prefix: str, topics: Topics, camera: str) -> tuple[str, str]:
     """The topic and payload that announce a camera."""
-    device = f"{safe_id(topics.root)}_{safe_id(camera)}"
-    entities = _entities(topics, camera)
-    config = {
-        "device": {"identifiers": [device], "name": camera, "manufacturer": "Platewatch"},
-        "origin": {"name": "Platewatch", "sw_version": version("platewatch")},
-        "availability": [{"topic": topics.status}, {"topic": topics.of(camera, "availability")}],
-        "availability_mode": "all",
-        "components": {key: {"unique_id": f"{device}_{key}"} | entities[key] for key in entities},
+    device, availability = (
+        f"{safe_id(topics.root)}_{safe_id(camera)}",
+        topics.of(camera, "availability"),
+    )
+    config = _device(device, camera, [topics.status, availability], _entities(topics, camera))
+    return f"{prefix}/device/{device}/config", config
+
+
+@lru_cache(maxsize=4096)
+def site_discovery(prefix: str, topics: Topics, id: str, name: str) -> tuple[str, str]:
+    device, state = (
+        f"{safe_id(topics.root)}_site_{safe_id(id)}",
+        {"state_topic": topics.occupancy(name)},
+    )
+    count = state | {"platform": "sensor", "state_class": "measurement", "icon": "mdi:parking"}
+    is_full = "{{ 'ON' if value_json.full else 'OFF' }}"
+    entities = {
+        "inside": count | {"name": "Inside", "value_template": "{{ value_json.inside }}"},
+        "free": count | {"name": "Free", "value_template": "{{ value_json.free }}"},
+        "full": state | {"platform": "binary_sensor", "name": "Full", "value_template": is_full},
     }
-    return f"{prefix}/device/{device}/config", json.dumps(config)
+    return f"{prefix}/device/{device}/config", _device(device, name, [topics.status], entities)
+
+
+def occupancy(site: Occupancy) -> str:
+    counts = {"inside": site.inside, "capacity": site.capacity, "free": site.free}
+    return json.dumps({"id": site.id, **counts, "full": site.is_full})
+
+
+def _device(
+    id: str, name: str, availability: list[str], entities: dict[str, dict[str, Any]]
+) -> str:
+    config = {
+        "device": {"identifiers": [id], "name": name, "manufacturer": "Platewatch"},
+        "origin": {"name": "Platewatch", "sw_version": version("platewatch")},
+        "availability": [{"topic": topic} for topic in availability],
+        "availability_mode": "all",
+        "components": {key: {"unique_id": f"{id}_{key}"} | entities[key] for key in entities},
+    }
+    return json.dumps(config)
 
 
 def _entities(topics: Topics, camera: str) -> dict[str, dict[str, Any]]:

@@ -13,7 +13,13 @@ from platewatch.app.cameras.messages import CameraState, CameraStatus
 from platewatch.app.delivery.senders import home_assistant
 from platewatch.app.delivery.senders.base import Fate, Parcel, Result
 from platewatch.app.delivery.senders.broker import BrokerConnection, BrokerError, broker_tls
-from platewatch.app.delivery.senders.home_assistant import OFFLINE, ONLINE, Topics, safe_id
+from platewatch.app.delivery.senders.home_assistant import (
+    OFFLINE,
+    ONLINE,
+    Occupancy,
+    Topics,
+    safe_id,
+)
 from platewatch.app.passes.records import GATE_MAX_AGE_S, EventKind, MediaKind, StoredPass
 from platewatch.app.settings.delivery import MqttConfig
 from platewatch.app.storage.errors import StoreError
@@ -24,6 +30,7 @@ _TAKEN = Result(Fate.TAKEN, "the broker took it")
 _SKIPPED = Result(Fate.SKIPPED, "it could no longer open a gate safely")
 
 Cameras = Callable[[], Iterable[CameraStatus]]
+CarParks = Callable[[], Iterable[Occupancy]]
 
 
 class Retained:
@@ -34,10 +41,12 @@ class Retained:
         self._config = config
         self._topics = Topics(config.topic)
         self._states: dict[str, str] = {}
+        self._site_topics: set[str] = set()
         self._pass_ids: dict[str, str | None] = {}
         """By the topic of a camera's last plate."""
         broker.watch(self._topics.of_any("availability"), self._note_availability)
         broker.watch(self._topics.of_any("last"), self._note_last)
+        broker.watch(self._topics.any_occupancy, self._note_occupancy)
 
     def show_cameras(self, cameras: Iterable[CameraStatus]) -> None:
         """A camera that is gone turns offline. Deleting its device is left to the user."""
@@ -45,14 +54,21 @@ class Retained:
         for camera in cameras:
             if self._config.home_assistant:
                 prefix = self._config.discovery_prefix
-                topic, device = home_assistant.discovery(prefix, self._topics, camera.name)
+                topic, device = home_assistant.camera_discovery(prefix, self._topics, camera.name)
                 states[topic] = device
             is_live = camera.state == CameraState.LIVE
             states[self._topics.of(camera.name, "availability")] = ONLINE if is_live else OFFLINE
-        for topic, state in states.items():
-            if self._states.get(topic) != state:
-                self._broker.publish(topic, state, retain=True)
-                self._states[topic] = state
+        self._retain(states)
+
+    def show_sites(self, sites: Iterable[Occupancy]) -> None:
+        """A car park that is gone leaves no count and no device."""
+        states = dict.fromkeys(self._site_topics, "")
+        for site in sites:
+            if self._config.home_assistant:
+                states.update([self._site_discovery(site.id, site.name)])
+            states[self._topics.occupancy(site.name)] = home_assistant.occupancy(site)
+        self._site_topics = {topic for topic, state in states.items() if state}
+        self._retain(states)
 
     def show_pass(self, pass_: StoredPass, attributes: str, picture: bytes | None) -> None:
         """With no picture, the one before is cleared: it would outlive its pass unnoticed."""
@@ -72,6 +88,15 @@ class Retained:
         for topic in topics:
             self._set(topic, None, home_assistant.NO_PLATE, b"")
 
+    def _retain(self, states: dict[str, str]) -> None:
+        for topic, state in states.items():
+            if self._states.get(topic) != state:
+                self._broker.publish(topic, state, retain=True)
+                self._states[topic] = state
+
+    def _site_discovery(self, id: str, name: str) -> tuple[str, str]:
+        return home_assistant.site_discovery(self._config.discovery_prefix, self._topics, id, name)
+
     def _showing(self, pass_id: str) -> list[str]:
         return [topic for topic, shown in self._pass_ids.items() if shown == pass_id]
 
@@ -84,6 +109,14 @@ class Retained:
         """What an earlier run left behind, perhaps for a camera that has since been removed."""
         if message.retain and message.payload == ONLINE.encode():
             self._states.setdefault(message.topic, ONLINE)
+
+    def _note_occupancy(self, message: MQTTMessage) -> None:
+        if message.retain:
+            self._site_topics.add(message.topic)
+            with suppress(ValueError, LookupError, TypeError):
+                if self._config.home_assistant:
+                    id = json.loads(message.payload)["id"]
+                    self._site_topics.add(self._site_discovery(id, "")[0])
 
     def _note_last(self, message: MQTTMessage) -> None:
         if message.retain:
@@ -98,10 +131,13 @@ class MqttFeed:
     sender when its event came. So neither a retry nor a restart repeats it.
     """
 
-    def __init__(self, config: MqttConfig, store: Store, cameras: Cameras) -> None:
+    def __init__(
+        self, config: MqttConfig, store: Store, cameras: Cameras, car_parks: CarParks
+    ) -> None:
         self._config = config
         self._store = store
         self._cameras = cameras
+        self._car_parks = car_parks
         self._topics = Topics(config.topic)
         self._tls = broker_tls(config)
         self._link: tuple[BrokerConnection, Retained] | None = None
@@ -133,6 +169,7 @@ class MqttFeed:
             broker, retained = self._link = self._link or self._connect()
             broker.poll()
             retained.show_cameras(self._cameras())
+            retained.show_sites(self._car_parks())
             return work(broker, retained)
         except BrokerError as error:
             self._disconnect()

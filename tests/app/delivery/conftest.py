@@ -34,8 +34,8 @@ def store(tmp_path):
 @pytest.fixture
 def delivering(store):
     @contextmanager
-    def running(cameras=(), store=store, **settings):
-        started = Deliveries(Settings(**settings), store, lambda: list(cameras))
+    def running(cameras=(), store=store, parking=(), **settings):
+        started = Deliveries(Settings(**settings), store, lambda: list(cameras), *parking)
         started.start()
         try:
             yield started

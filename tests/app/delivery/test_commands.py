@@ -12,6 +12,7 @@ from platewatch.app.clock import Clock
 from platewatch.app.delivery.senders import http
 from platewatch.app.lists.entries import Entry, ListKind
 from platewatch.app.passes.records import Event, EventKind, Facet
+from platewatch.app.rules.rule import Standing
 from platewatch.app.settings.root import Settings
 from platewatch.app.storage.errors import StoreDamagedError, StoreFullError
 from platewatch.app.storage.names import Named
@@ -295,6 +296,24 @@ def test_a_command_that_could_not_be_recorded_is_not_repeated_by_a_restart(
         with delivering():
             assert decided(car) == ["not opened: the service was restarting"]
     assert len(relay.requests) == 1
+
+
+def test_a_car_park_that_is_full_or_unreadable_keeps_its_gate_shut(
+    store, delivering, add_rule, decided
+):
+    def standing(event):
+        known = {"FULL1": Standing(full="park"), "IN2": Standing(inside="park"), "NEW3": Standing()}
+        return known.get(event.pass_.plate.text) or raising(StoreDamagedError("damaged"))()
+
+    with Receiver() as relay, delivering(parking=[standing]):
+        add_rule(relay.url, when={"unless_full": True, "unless_inside": True})
+        record(store, *(cars := [seen(text) for text in ("FULL1", "IN2", "NEW3", "ANY4")]))
+        assert [decided(car)[0] for car in cars] == [
+            "not opened: park is full",
+            "not opened: already inside park",
+            "opened: relay answered 204",
+            "not opened: the car park's count can't be read",
+        ]
 
 
 def test_a_camera_outage_fires_a_rule(store, delivering, add_rule):

@@ -2,6 +2,7 @@ import re
 import ssl
 import subprocess
 import time
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -261,6 +262,18 @@ def test_home_assistant_hears_of_no_other_list_of_a_blocked_plate(
         [trigger] = subscriber.json("platewatch/Въезд/trigger", 1)
     assert (trigger["lists"], trigger["blocked"]) == (["blocked"], True)
     assert {"display_text", "vehicle_color", "vehicle_type", "vehicle_view"} < trigger.keys()
+
+
+def test_a_car_park_s_count_is_retained_until_it_is_gone(delivering, broker, subscriber):
+    site = SimpleNamespace(id="1", name="Двор", inside=2, capacity=2, free=0, is_full=True)
+    device = "homeassistant/device/platewatch_site_1/config"
+    with delivering(parking=[None, lambda: [site]], mqtt={"url": broker.url}):
+        [config] = subscriber.json(device, 1)
+        [topic] = {entity["state_topic"] for entity in config["components"].values()}
+        assert subscriber.json(topic, 1)[0].items() >= {"inside": 2, "full": True}.items()
+    with delivering(mqtt={"url": broker.url}):
+        for cleared in (device, topic):
+            subscriber.wait_for(cleared, b"")
 
 
 def test_a_rule_sends_its_own_message(store, delivering, broker, subscriber, add_rule, decided):

@@ -18,23 +18,17 @@ await stylesheet("rules");
 
 const INTERVAL_MS = 3000;
 const MAX_SHOWN = 50;
-const ADVICE = "Open a gate for a list, or tell a phone of a blocked plate or a camera that is down.";
+const ADVICE =
+  "Open a gate for a list, or tell a phone of a blocked plate or a camera that is down.";
 
 const urlOf = ({ id }) => path`v1/rules/${id}`;
 
 async function openRuleForm(known, refresh) {
-  const [rule, { options, values }, lists, cameras] = await Promise.all([
+  const [rule, { options, values }] = await Promise.all([
     known ? api.get(urlOf(known)) : { when: {} },
     api.get("v1/rule-options"),
-    api.get("v1/lists"),
-    api.get("v1/cameras"),
   ]);
-  const names = (items) => items.map(({ name }) => name);
-  const when = whenFields(rule.when, {
-    lists: names(lists.items),
-    cameras: names(cameras.items),
-    options: { ...options, zones: names(cameras.items.flatMap(({ zones }) => zones)) },
-  });
+  const when = whenFields(rule.when, options);
   const action = actionFields(rule, values);
   async function submit(typed) {
     const body = { name: typed.name, when: when.value(typed), ...action.value(typed) };
@@ -45,8 +39,16 @@ async function openRuleForm(known, refresh) {
     confirmDialog(`Delete ${rule.name}?`, "Past passes keep what it decided.", "Delete", () =>
       api.delete(urlOf(rule)).then(() => goTo("#/rules")),
     );
-  const name = input("name", { value: rule.name, required: true, maxlength: 100, placeholder: "Open the gate" });
-  const sides = [h("section.stack", h("h3", "When"), when.element), h("section.stack", h("h3", "Do"), action.element)];
+  const name = input("name", {
+    value: rule.name,
+    required: true,
+    maxlength: 100,
+    placeholder: "Open the gate",
+  });
+  const sides = [
+    h("section.stack", h("h3", "When"), when.element),
+    h("section.stack", h("h3", "Do"), action.element),
+  ];
   formDialog({
     title: known ? `Change ${rule.name}` : "New rule",
     fields: [field("Name", name), h("div.rule-form", sides)],
@@ -64,7 +66,10 @@ function byHand(rule, route, refresh) {
   };
   if (rule.mode !== "command") return send();
   const action = route === "test" ? "Test" : "Run";
-  const fields = h("p", "This sends the real command, whatever the rule's conditions. A gate will move.");
+  const fields = h(
+    "p",
+    "This sends the real command, whatever the rule's conditions. A gate will move.",
+  );
   return formDialog({ title: `${action} ${rule.name}?`, fields, action, submit: send });
 }
 
@@ -120,8 +125,13 @@ async function rulePage(id, signal) {
     );
   function draw([rule, decisions], refresh) {
     if (!rule) return h("div.card", empty("rules", "No such rule", "It may have been deleted."));
-    const latest = decisions.items.length ? decisionList(decisions.items) : h("p.muted", "None yet.");
-    return [ruleCard(rule, refresh), h("section.card", cardHead("Latest decisions"), h("div.card-body", latest))];
+    const latest = decisions.items.length
+      ? decisionList(decisions.items)
+      : h("p.muted", "None yet.");
+    return [
+      ruleCard(rule, refresh),
+      h("section.card", cardHead("Latest decisions"), h("div.card-body", latest)),
+    ];
   }
   const { element } = await following(load, draw, signal);
   return [pageHead("Rules", h("a", { href: "#/rules" }, "All rules")), element];
@@ -136,7 +146,8 @@ export default async function rulesPage({ id, signal }) {
     oninput: debounce(() => refresh()),
   });
   const newRule = () =>
-    can("admin") && button("New rule", () => openRuleForm(null, refresh), { symbol: "add", look: "primary" });
+    can("admin") &&
+    button("New rule", () => openRuleForm(null, refresh), { symbol: "add", look: "primary" });
   const load = () => api.get("v1/rules", { search: search.value.trim(), limit: MAX_SHOWN }, signal);
   function draw({ items, total }, redraw) {
     search.hidden = total < 10 && !search.value;
@@ -150,6 +161,10 @@ export default async function rulesPage({ id, signal }) {
     ];
   }
   const { element, refresh } = await following(load, draw, signal);
-  const head = pageHead("Rules", "What happens when a vehicle comes. A change counts at once.", newRule());
+  const head = pageHead(
+    "Rules",
+    "What happens when a vehicle comes. A change counts at once.",
+    newRule(),
+  );
   return [head, h("div.stack", search, element)];
 }

@@ -14,7 +14,11 @@ const RECIPES = [
     get("http://ADDRESS/rpc/Switch.Set?id=0&on=true&toggle_after=1", { username: "admin" }),
     "It closes the contact for a second.",
   ],
-  ["Shelly, first generation", get("http://ADDRESS/relay/0?turn=on&timer=1"), "It closes the contact for a second."],
+  [
+    "Shelly, first generation",
+    get("http://ADDRESS/relay/0?turn=on&timer=1"),
+    "It closes the contact for a second.",
+  ],
   [
     "Tasmota",
     get("http://ADDRESS/cm?cmnd=Power1%20On"),
@@ -32,7 +36,12 @@ const RECIPES = [
       },
     },
   ],
-  ["Dahua door station", get("http://ADDRESS/cgi-bin/accessControl.cgi?action=openDoor&channel=1", { username: "admin" })],
+  [
+    "Dahua door station",
+    get("http://ADDRESS/cgi-bin/accessControl.cgi?action=openDoor&channel=1", {
+      username: "admin",
+    }),
+  ],
 ];
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 const MODES = [
@@ -70,21 +79,49 @@ const KINDS = {
     main: [
       h(
         "div.request",
-        field("Method", select("method", [...new Set([...METHODS, old.method])].map((m) => [m, m]), old.method)),
-        field("URL", input("url", { value: old.url, required: true, placeholder: "http://192.168.1.30/open" })),
+        field(
+          "Method",
+          select(
+            "method",
+            [...new Set([...METHODS, old.method])].map((m) => [m, m]),
+            old.method,
+          ),
+        ),
+        field(
+          "URL",
+          input("url", { value: old.url, required: true, placeholder: "http://192.168.1.30/open" }),
+        ),
       ),
       h(
         "div.pair",
         field("User name", input("username", { value: old.username })),
-        field("Password", input("password", { type: "password", value: old.password, autocomplete: "new-password" })),
+        field(
+          "Password",
+          input("password", {
+            type: "password",
+            value: old.password,
+            autocomplete: "new-password",
+          }),
+        ),
       ),
     ],
     more: [
-      field("Headers", area("headers", headerLines(old.headers)), "One on each line, as Name: value."),
+      field(
+        "Headers",
+        area("headers", headerLines(old.headers)),
+        "One on each line, as Name: value.",
+      ),
       field("Body", area("body", old.body)),
-      checkbox("sends_event", "With no body, a POST, PUT or PATCH sends the event", old.body !== ""),
+      checkbox(
+        "sends_event",
+        "With no body, a POST, PUT or PATCH sends the event",
+        old.body !== "",
+      ),
       checkbox("verify_tls", "Check the certificate of an https URL", old.verify_tls !== false),
-      field("Other statuses that mean success", input("success", { value: old.success?.join(", "), placeholder: "303" })),
+      field(
+        "Other statuses that mean success",
+        input("success", { value: old.success?.join(", "), placeholder: "303" }),
+      ),
     ],
     value: (values) => ({
       ...old,
@@ -101,9 +138,16 @@ const KINDS = {
   }),
   mqtt: (old) => ({
     main: [
-      field("Topic", input("topic", { value: old.topic, required: true, placeholder: "cmnd/gate/POWER" })),
+      field(
+        "Topic",
+        input("topic", { value: old.topic, required: true, placeholder: "cmnd/gate/POWER" }),
+      ),
       field("Payload", area("payload", old.payload), "Left empty, the event as JSON."),
-      field("Broker", input("url", { value: old.url, placeholder: "mqtt://user:password@192.168.1.10" }), "Left empty, the one in the settings."),
+      field(
+        "Broker",
+        input("url", { value: old.url, placeholder: "mqtt://user:password@192.168.1.10" }),
+        "Left empty, the one in the settings.",
+      ),
     ],
     value: ({ topic, payload, url }) => ({ topic, payload: payload || null, url: url || null }),
   }),
@@ -128,7 +172,11 @@ const KINDS = {
 export function actionFields(rule, templateNames) {
   const body = h("div.stack");
   const recipes = rule.do ? [["As it is", rule.do], ...RECIPES] : RECIPES;
-  const chooser = select("recipe", recipes.map(([name], index) => [String(index), name]), "0");
+  const chooser = select(
+    "recipe",
+    recipes.map(([name], index) => [String(index), name]),
+    "0",
+  );
   let kind, current;
 
   function show() {
@@ -141,15 +189,28 @@ export function actionFields(rule, templateNames) {
     const more = [
       current.more,
       field("Send it as", select("mode", MODES, kept.mode)),
-      field("Skip events older than (s)", age, "Left empty, 30 for a command, and never for a log entry."),
+      field(
+        "Skip events older than (s)",
+        age,
+        "Left empty, 30 for a command, and never for a log entry.",
+      ),
       h("small", `These are filled in: ${names}`),
     ];
-    fill(body, advice && h("small", advice), current.main, h("details", h("summary", "More options"), h("div.stack", more)));
+    fill(
+      body,
+      advice && h("small", advice),
+      current.main,
+      h("details", h("summary", "More options"), h("div.stack", more)),
+    );
   }
 
   function value(values) {
     if (values.url.includes("//ADDRESS")) throw new Error("Put the relay's address in the URL.");
-    return { do: { [kind]: current.value(values) }, mode: values.mode, max_age_s: Number(values.max_age_s) || null };
+    return {
+      do: { [kind]: current.value(values) },
+      mode: values.mode,
+      max_age_s: Number(values.max_age_s) || null,
+    };
   }
 
   chooser.addEventListener("change", show);

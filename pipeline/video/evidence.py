@@ -1,7 +1,7 @@
 """Reads of a plate: how they are fused, and the test of whether two are of the same plate."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -18,18 +18,19 @@ from platewatch.pipeline.geometry import (
     Corners,
     Floats,
     Image,
-    crop,
     part_of,
     rectify,
     side_lengths,
 )
 from platewatch.pipeline.plate import Candidate, Plate
+from platewatch.pipeline.video.motion import DARK
 from platewatch.pipeline.video.search import Sighting
 from platewatch.pipeline.video.thresholds import (
     AMPLE_WIDTH_PX,
     CERTAIN,
     GROWTH,
     LEGIBLE,
+    LIKELY,
     READABLE_WIDTH_PX,
     SURE,
 )
@@ -42,10 +43,14 @@ MOST_INDEPENDENT_READS = 1.6
 """Frames share their errors, so that any number of them counts as only this many."""
 SHORTEST_FRAGMENT = 3
 """Fewer characters are found in too many plates."""
+FRESH_LAYERS = 4
+"""Halving the noise takes this many pictures."""
 LEAST_SHARPNESS = 0.45
 """The mean step between pixels of a plate at the readable width, over its contrast."""
 _LETTERING = 0.1, 0.2, 0.9, 0.8
 """The part of a plate that is clear of its rim."""
+
+Layer = tuple[Image, Corners]
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,12 +107,11 @@ def chance_different(one: Spelling, other: Spelling) -> float | None:
         else one.confidence * other.confidence
         for edit in edits
     ]
+    chance = max(1 - math.prod(1 - each for each in real) - VETO_FLOOR, VETO_FLOOR)
     far_px, near_px = sorted((one.width_px, other.width_px))
-    if GROWTH * far_px < min(near_px, GROWTH**2 * READABLE_WIDTH_PX):
-        real = [SURE * chance for chance in real]  # a nearer read may correct a far one
-    if sum(chance >= CERTAIN for chance in real) > 1:
-        return 1
-    return max(1 - math.prod(1 - chance for chance in real) - VETO_FLOOR, VETO_FLOOR)
+    if far_px < READABLE_WIDTH_PX or GROWTH * far_px < min(near_px, GROWTH**2 * READABLE_WIDTH_PX):
+        return SURE * chance  # a nearer read may correct a far one
+    return 1 if sum(each >= CERTAIN for each in real) > 1 else chance
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -122,11 +126,11 @@ class Read:
     weight: float
 
     @classmethod
-    def of(cls, plate: Plate, readings: Sequence[Reading]) -> Self:
+    def of(cls, plate: Plate, readings: Sequence[Reading], frames: int = 1) -> Self:
         width, height = side_lengths(plate.corners)
         size = min(max(width, 1) / AMPLE_WIDTH_PX, 1)
         likelihood = sum(reading.likelihood for reading in readings)
-        weight = size**3 * likelihood * (1 - SURE + plate.confidence)  # size counts most of all
+        weight = frames * size**3 * likelihood * (1 - SURE + plate.confidence)
         spelling = Spelling.of(plate.candidates[0], readings, width)
         return cls(plate, readings, spelling, width, width / max(height, 1), weight)
 
@@ -155,27 +159,31 @@ class BestShot:
 
     @classmethod
     def of(cls, sighting: Sighting, read: Read | None, keep_frame: bool) -> Self:
-        image, corners = sighting.frame.image, sighting.corners
-        around = sighting.box.grown(sighting.height_px / 3, sighting.height_px / 3).clipped_to(
-            image
-        )
+        plate, corners_in_plate = sighting.cut_out()
         return cls(
             read=read,
-            plate=crop(image, around).copy(),
-            frame=image if keep_frame else None,
-            corners=corners,
-            corners_in_plate=corners - (around.x, around.y),
+            plate=plate,
+            frame=sighting.frame.image if keep_frame else None,
+            corners=sighting.corners,
+            corners_in_plate=corners_in_plate,
             stamp_s=sighting.frame.stamp_s,
             score=sighting.score,
             width_px=sighting.width_px,
             is_at_edge=sighting.is_at_edge,
         )
 
-    def merit(self, spelling: Spelling) -> tuple[bool, bool, float, bool, float]:
+    def agrees_with(self, spelling: Spelling) -> bool:
+        return bool(self.read and self.read.spelling.symbols == spelling.symbols)
+
+    def merit(self, spelling: Spelling) -> tuple[float, ...]:
         """One that was read as the final text beats any that was not."""
-        agrees = bool(self.read and self.read.spelling.symbols == spelling.symbols)
-        weight = self.read.weight if self.read else 0
-        return self.frame is not None, agrees, weight, not self.is_at_edge, self.score
+        is_usable = self.frame is not None, self.agrees_with(spelling), self.is_lit
+        return *is_usable, self.read.weight if self.read else 0, not self.is_at_edge, self.score
+
+    @property
+    def is_lit(self) -> bool:
+        """Whether there was light enough to show what is around it."""
+        return bool(self.plate.max() > 2 * DARK)
 
     @property
     def is_blurred(self) -> bool:
@@ -183,6 +191,43 @@ class BestShot:
         plate = rectify(self.plate, part_of(self.corners_in_plate, *_LETTERING), size)
         grey = cv2.cvtColor(plate, cv2.COLOR_BGR2GRAY)
         return bool(cv2.absdiff(grey[:, 1:], grey[:, :-1]).mean() <= LEAST_SHARPNESS * grey.std())
+
+
+class Stack:
+    """A plate's latest pictures. Laid over each other, they lose their noise."""
+
+    def __init__(self) -> None:
+        self._layers: deque[Layer] = deque(maxlen=READS_KEPT)
+        self._fresh = 0
+
+    def add(self, sighting: Sighting) -> None:
+        self._layers.append(sighting.cut_out())
+        self._fresh += 1
+
+    def take(self) -> tuple[Image, Corners, int] | None:
+        """Their mean, the plate's corners in it and their number, once enough of them are new."""
+        if self._fresh < max(FRESH_LAYERS, len(self._layers) / 2):
+            return None
+        self._fresh = 0
+        *earlier, top = self._layers
+        kept = [top, *filter(None, (_aligned(layer, top) for layer in earlier))]
+        image, corners = (np.mean(arrays, axis=0) for arrays in zip(*kept, strict=True))
+        return (image.round().astype(np.uint8), corners, len(kept)) if len(kept) > 1 else None
+
+
+def _aligned(layer: Layer, top: Layer) -> Layer | None:
+    """Outlines are too rough to lay one picture on another, so the pixels refine them."""
+    (image, corners), (top_image, top_corners) = layer, top
+    shift = np.eye(2, 3, dtype=np.float32)
+    shift[:, -1] = (corners - top_corners).mean(axis=0)
+    target, grey = (cv2.cvtColor(one, cv2.COLOR_BGR2GRAY) for one in (top_image, image))
+    try:
+        likeness, warp = cv2.findTransformECC(target, grey, shift, cv2.MOTION_TRANSLATION)
+    except cv2.error:  # they have nothing in common
+        return None
+    flags, size = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, (target.shape[1], len(target))
+    laid = cv2.warpAffine(image, warp, size, None, flags, cv2.BORDER_REPLICATE)
+    return (laid, corners - warp[:, -1]) if likeness > LIKELY else None
 
 
 class Evidence:
@@ -205,8 +250,9 @@ class Evidence:
 
     @property
     def width_px(self) -> float:
-        """Of the plate in its best read."""
-        return self.reads[0].width_px if self.reads else 0
+        """Of the plate in its widest read that agrees."""
+        agreeing = [read for read in self.reads if read.spelling.symbols == self.spelling.symbols]
+        return max((read.width_px for read in agreeing or self.reads[:1]), default=0)
 
     def add(self, reads: Iterable[Read], decoder: Decoder) -> None:
         every = sorted([*self.reads, *reads], key=lambda read: -read.weight)
@@ -216,7 +262,7 @@ class Evidence:
         self.reads = whole
         readings = fuse(whole) if len(whole) > 1 else ()
         if candidates := readings and decoder.decode(readings):
-            spelling = Spelling.of(candidates[0], readings, self.width_px)
+            spelling = Spelling.of(candidates[0], readings, whole[0].width_px)
         else:
             candidates, spelling = whole[0].plate.candidates, whole[0].spelling
         if not self._remembered or spelling.confidence > self._remembered[0].confidence:

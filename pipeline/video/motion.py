@@ -59,14 +59,16 @@ class Place:
         if is_dark(thumbnail, self.box):
             return Look.DARK
         now, vehicle, before = map(_light, (thumbnail, self.with_vehicle, self.before))
-        is_known = _shared_detail(vehicle, before, self.box) < LEGIBLE
-        change = now - before
-        is_as_before = abs(_cells(change, self.box) - np.median(change)) < 2 * SHADE
-        if is_known and is_as_before.mean() > SURE:
+        is_known = not self._shows_vehicle(before, vehicle)
+        if is_known and _looks_alike(now, before, self.box):
             return Look.EMPTY
-        if _shared_detail(vehicle, now, self.box) > LEGIBLE:
+        if self._shows_vehicle(now, vehicle):
             return Look.VEHICLE
         return Look.COVERED if is_known else Look.UNKNOWN
+
+    def _shows_vehicle(self, light: Floats, vehicle: Floats) -> bool:
+        is_partly_shown = _shared_detail(vehicle, light, self.box) > LEGIBLE
+        return is_partly_shown or _looks_alike(light, vehicle, self.box)
 
 
 class MotionDetector:
@@ -146,6 +148,12 @@ def _cells(thumbnail: Image, box: Box) -> Image:
 def _light(thumbnail: Image) -> Floats:
     """On a scale on which a change of light adds the same everywhere."""
     return np.log(thumbnail + np.float32(LEAST_CHANGE))
+
+
+def _looks_alike(one: Floats, other: Floats, box: Box) -> bool:
+    """Nearly all over, allowing for the change of light in the whole picture."""
+    change = one - other
+    return bool(np.mean(abs(_cells(change, box) - np.median(change)) < 2 * SHADE) > SURE)
 
 
 def _shared_detail(one: Floats, other: Floats, box: Box) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from uuid import UUID
 
-from platewatch.pipeline.geometry import Image
+from platewatch.pipeline.geometry import Corners, Image
 from platewatch.pipeline.plate import Plate
 
 
@@ -79,3 +79,5 @@ class Rejection:
     width_px: float
     image: Image
     """The plate at its best."""
+    corners: Corners
+    """Of the plate, in `image`."""

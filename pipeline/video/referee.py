@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from uuid import UUID
 
 from platewatch.pipeline.alphabet import fold_twins
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
-from platewatch.pipeline.vehicle import VehicleGuess
+from platewatch.pipeline.vehicle import Vehicle, VehicleGuess
 from platewatch.pipeline.video.evidence import BestShot, Spelling, chance_different
 from platewatch.pipeline.video.passes import EventType, PassEvent, Reason, Rejection
 from platewatch.pipeline.video.thresholds import (
@@ -22,7 +22,8 @@ from platewatch.pipeline.video.thresholds import (
     SAME_PLACE,
     SURE,
 )
-from platewatch.pipeline.video.track import Link, Status, Track
+from platewatch.pipeline.video.track import Presence, Status, Track
+from platewatch.pipeline.video.tracker import Link, link_to
 from platewatch.pipeline.video.view import View
 
 CHECKPOINT_INTERVAL_S = 30
@@ -80,17 +81,18 @@ class Referee:
     def _case(self, track: Track, tracks: list[Track]) -> _Case:
         path, others = track.trajectory, [other for other in tracks if other is not track]
         if not (case := self._cases.get(track)):
-            case = _Case({other.id: other.link(path.box, path.time_s) for other in others})
+            case = _Case({other.id: link_to(other, path.box, path.time_s) for other in others})
         if track.is_in_view and not track.is_announced:
             case.company = {o.id for o in others if o.is_in_view or o.id in case.company}
         return case
 
     def _decide(self, track: Track, tracks: list[Track], time_s: float) -> list[PassEvent]:
         is_ending = track.absence >= 1
-        has_waited = is_ending or time_s - track.grew_s > PATIENCE_S
+        has_gone = is_ending or (track.presence is Presence.GONE and track.is_whole)
+        has_waited = has_gone or time_s - track.grew_s > PATIENCE_S
         is_sure = track.evidence.confidence >= self._bar(track, has_waited, is_ending)
         path = track.trajectory
-        stood_s = path.stood_s + time_s - path.time_s if path.stop and track.is_in_view else 0
+        stood_s = path.stood_s + time_s - path.time_s if path.stop else 0
         is_overdue = track.status is Status.UNDECIDED and stood_s >= LINGER_S
         if known := self._same_vehicle(track, tracks):
             # A follower's far reads may spell the very text of the vehicle ahead.
@@ -99,6 +101,8 @@ class Referee:
             if is_ending or carries_on or came_before:
                 known.absorb(track, self.recognizer.decoder)
                 tracks.remove(track)
+            elif is_overdue:
+                track.status = Status.REJECTED  # a copy of a pass needs no explaining
             return []
         if not (is_sure or is_ending or is_overdue):
             return []
@@ -117,7 +121,9 @@ class Referee:
 
     def _bar(self, track: Track, has_waited: bool, is_ending: bool) -> float:
         """The confidence that a pass needs. It falls once no better frame is to be expected."""
-        if not track.is_whole:
+        if not (track.trajectory.has_moved or is_ending or (track.shot and track.shot.is_lit)):
+            bar = math.inf  # it may be a sign, which only more light can tell
+        elif not track.is_whole:
             is_at_edge = track.shot and track.shot.is_at_edge
             bar = (CERTAIN if is_at_edge else SURE) if is_ending else math.inf
         elif track.reads == 1:
@@ -148,14 +154,16 @@ class Referee:
             link = Link.APART
         elif link is Link.POSSIBLE and min(own.width_px, other.width_px) < READABLE_WIDTH_PX:
             link = Link.NEAR  # a far plate is easily lost for a moment
-        elif link is Link.NEAR and known.trajectory.stop and not track.is_whole:
-            link = Link.UNBROKEN  # one read cannot tell a look-alike from a misread
+        elif not (track.is_whole and own.confidence >= SURE) and _shares_a_place(
+            track, known, link
+        ):
+            link = Link.UNBROKEN  # it takes more to tell a look-alike from a misread
         doubt = chance_different(own, other)
         return doubt is not None and doubt < link.value
 
     def _may_be_continued(self, known: Track, tracks: list[Track]) -> bool:
-        undecided = [track for track in tracks if track.status is Status.UNDECIDED]
-        return any(self._is_same(track, known) for track in undecided)
+        waiting = [track for track in tracks if track.is_in_view and not track.is_announced]
+        return any(self._is_same(track, known) for track in waiting)
 
     def _objection(self, track: Track, tracks: list[Track], is_ending: bool) -> Reason | None:
         """What keeps a track from being a pass, however well it reads."""
@@ -206,9 +214,15 @@ class Referee:
             if is_there and not case.guess and _is_fixture(other, earlier.guess):
                 case.guess = earlier.guess
         is_legible = track.evidence.confidence >= LEGIBLE
-        if not case.guess and is_legible and shot and shot.frame is not None:
+        if (
+            not case.guess
+            and is_legible
+            and shot
+            and shot.frame is not None
+            and (shot.is_lit or path.has_moved)
+        ):
             case.guess = self.recognizer.vehicles.classify(shot.frame, shot.corners)
-        is_doubted = bool(case.guess and case.guess.is_absent and not track.is_settled)
+        is_doubted = bool(case.guess and case.guess.is_absent and track.evidence.confidence < SURE)
         return is_doubted or _is_fixture(track, case.guess)
 
     def _reject(self, track: Track, objection: Reason | None) -> None:
@@ -218,11 +232,13 @@ class Referee:
         if not shot or track.is_clutter or (is_glimpse and not objection):
             return
         reason = objection or _shortcoming(track, shot)
-        guess = evidence.text or None, evidence.confidence
+        text, confidence = evidence.text or None, evidence.confidence
         if reason is Reason.MIRRORED and (seen := self._cases[track].mirror_image) and seen[1]:
-            guess = seen[1].text, seen[1].confidence
-            self.looks_mirrored |= fold_twins(seen[1].text) != fold_twins(self._latest_text)
-        rejection = Rejection(reason, shot.stamp_s, *guess, shot.width_px, shot.plate)
+            text, confidence = seen[1].text, seen[1].confidence
+            self.looks_mirrored |= fold_twins(text) != fold_twins(self._latest_text)
+        rejection = Rejection(
+            reason, shot.stamp_s, text, confidence, shot.width_px, shot.plate, shot.corners_in_plate
+        )
         # Both are replaced, not changed, since other threads read them.
         self.rejections = (rejection, *self.rejections[: REJECTIONS_KEPT - 1])
         self.rejection_counts = self.rejection_counts + Counter([reason])
@@ -233,12 +249,30 @@ class Referee:
             guess = self._cases[track].guess
             track.vehicle = guess.vehicle if guess else None
             self._latest_text, self.looks_mirrored = track.evidence.text, False
+        elif pictures and track.shot and not all(astuple(track.vehicle or Vehicle())):
+            # It may have been only half in view when it was announced.
+            guess = self.recognizer.vehicles.classify(pictures.frame, track.shot.corners)
+            track.vehicle = max(guess.vehicle, track.vehicle or Vehicle(), key=_known_fields)
         track.status, track.reported_s = Status.ANNOUNCED, track.last_seen_s
         return PassEvent(type_, track.as_pass(), pictures)
 
 
+def _shares_a_place(track: Track, known: Track, link: Link) -> bool:
+    """Whether a track began where another stands, or the other was next seen on its path."""
+    path = known.trajectory
+    leads_to_it = path.time_s > track.trajectory.time_s and track.trajectory.can_reach(
+        path.box, path.time_s
+    )
+    is_standing = path.stop or not (path.has_moved or path.is_glimpse)
+    return leads_to_it or bool(is_standing and link is Link.NEAR)
+
+
 def _is_fixture(track: Track, guess: VehicleGuess | None) -> bool:
     return bool(guess and guess.is_absent and not track.trajectory.has_moved)
+
+
+def _known_fields(vehicle: Vehicle) -> int:
+    return sum(map(bool, astuple(vehicle)))
 
 
 def _shortcoming(track: Track, shot: BestShot) -> Reason:

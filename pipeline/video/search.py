@@ -52,6 +52,12 @@ class Sighting:
         """From 0 to 1 across and down the frame."""
         return self.frame.share(self.box).centre
 
+    def cut_out(self) -> tuple[Image, Corners]:
+        """A copy of the plate with a margin, and its corners in that."""
+        margin = self.height_px / 3
+        around = self.box.grown(margin, margin).clipped_to(self.frame.image)
+        return crop(self.frame.image, around).copy(), self.corners - (around.x, around.y)
+
     @property
     def touches_edge(self) -> bool:
         return _reaches_beyond(self.box.grown(2, 2), self.frame.box)

@@ -9,7 +9,7 @@ from platewatch.pipeline.formats.decoder import Decoder
 from platewatch.pipeline.geometry import Box, Corners
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.vehicle import Vehicle
-from platewatch.pipeline.video.evidence import BestShot, Evidence, Read, chance_different
+from platewatch.pipeline.video.evidence import BestShot, Evidence, Read, Stack, chance_different
 from platewatch.pipeline.video.motion import Look, MotionDetector, Place
 from platewatch.pipeline.video.passes import Direction, Pass, Pictures
 from platewatch.pipeline.video.search import Sighting
@@ -29,11 +29,10 @@ from platewatch.pipeline.video.thresholds import (
     PATIENCE_S,
     READABLE_WIDTH_PX,
     REST_INTERVAL_S,
-    SAME_PLACE,
     SURE,
     UNSEEN_S,
 )
-from platewatch.pipeline.video.trajectory import Trajectory, is_similar, offset, travel_of_ends
+from platewatch.pipeline.video.trajectory import Trajectory, is_similar, travel_of_ends
 
 GLIMMER = 0.05
 """What never reads this well, and is only faintly detected, is no plate at all."""
@@ -55,24 +54,14 @@ class Presence(Enum):
     """In view, without a break since it was last known by its text."""
     ASSUMED = auto()
     """A plate is in its place, but has not been known by its text since a break."""
+    SCREENED = auto()
+    """Not found, but its bodywork has stood there without a break."""
     HIDDEN = auto()
     """Looked for and not found, though the vehicle may be there."""
     GONE = auto()
     """Its place has been seen without it, or it has driven out of the picture."""
     RESUMED = auto()
     """Its pass was open before a restart or a change of view, so it may be anywhere."""
-
-
-class Link(Enum):
-    """How a place joins on to a plate's path, with the `chance_different` that this outweighs."""
-
-    UNBROKEN = 1.0
-    NEAR = SURE
-    POSSIBLE = LIKELY
-    APART = math.ulp(0)
-    """Only the very same text makes it the same vehicle."""
-    RETURN = 0.0
-    """Even the same vehicle is on another visit."""
 
 
 class Track:
@@ -84,6 +73,7 @@ class Track:
         self.evidence = Evidence()
         self.trajectory = Trajectory(Box.around(corners), time_s)
         self.shot: BestShot | None = None
+        self.stack = Stack()
         self.place: Place | None = None
         self.vehicle: Vehicle | None = None
         self.zones: dict[str, None] = {}
@@ -95,6 +85,8 @@ class Track:
         self.is_disturbed = False
         """Whether the picture has changed there since it was last seen."""
         self.grew_s = time_s
+        self.missed_s = math.inf
+        """When it went missing."""
         self.look: Look | None = None
         """What its place showed at the latest check, while it is missing."""
         self.absence = 0.0
@@ -103,7 +95,7 @@ class Track:
         self._corners = self._pictured_corners = corners
         self._pictured: BestShot | None = None
         self._earlier_direction: Direction | None = None
-        self._sought_s, self._missed_s = time_s, math.inf
+        self._sought_s = time_s
         self._tried_s, self._tries, self._size_px = time_s, 0, 0.0
         self._lengthened = self.trajectory.box, time_s
         self._was_disturbed = False
@@ -127,7 +119,7 @@ class Track:
 
     @property
     def is_settled(self) -> bool:
-        return self.is_whole and self.evidence.confidence >= CERTAIN
+        return self.is_whole and self.reads > 1 and self.evidence.confidence >= CERTAIN
 
     @property
     def is_clutter(self) -> bool:
@@ -140,23 +132,6 @@ class Track:
             return False
         is_there = self.is_in_view or self.look in (Look.VEHICLE, Look.DARK)
         return not (is_there and self.trajectory.stop and self.status is not Status.UNDECIDED)
-
-    def link(self, box: Box, time_s: float) -> Link:
-        """How a plate at some place and time joins on to this one's path."""
-        path, is_followed = self.trajectory, self.presence is Presence.FOLLOWED
-        if self.absence >= 1:
-            return Link.RETURN
-        if self.presence is Presence.RESUMED:
-            return Link.POSSIBLE
-        is_near = box.overlap(path.stop) > SAME_PLACE if path.stop else path.can_reach(box, time_s)
-        if is_near and not (path.stop and self.presence is Presence.GONE):
-            is_same_size = is_similar(box.width, path.box.width, GROWTH**2)
-            is_exact = is_followed and is_same_size and path.distance(box, time_s) < SAME_PLACE
-            return Link.UNBROKEN if is_exact else Link.NEAR
-        if time_s - self._missed_s > HIDDEN_S and abs(offset(path.box, box)) > 2:
-            return Link.RETURN
-        is_elsewhere = self.presence is Presence.GONE or (path.stop and not self.is_in_view)
-        return Link.APART if is_elsewhere or path.is_behind(box) else Link.POSSIBLE
 
     def next_read_s(self) -> float:
         """Each try at one size teaches less than the one before, so they thin out."""
@@ -174,22 +149,13 @@ class Track:
 
     def next_look_s(self) -> float:
         """When it needs a window of its own. Searches and sweeps find the others."""
-        is_lost = self._sought_s - self._missed_s > FOLLOW_INTERVAL_S
+        is_lost = self._sought_s - self.missed_s > FOLLOW_INTERVAL_S
         if is_lost or self.is_clutter or self.is_masked or self.presence is Presence.RESUMED:
             return math.inf
         is_at_rest = self.trajectory.stop and self.is_in_view
         follow_s = math.inf if is_at_rest else self._sought_s + FOLLOW_INTERVAL_S
         is_open = self.status is Status.UNDECIDED or (self.is_announced and not self.is_settled)
         return min(follow_s, self.next_read_s()) if is_open else follow_s
-
-    def _has_grown(self, sighting: Sighting) -> bool:
-        """Whether it is so much larger that it may read better."""
-        is_near = self._size_px > GROWTH * READABLE_WIDTH_PX
-        growth = GROWTH**2 if self.is_settled and is_near else GROWTH
-        return (
-            min(sighting.width_px, AMPLE_WIDTH_PX) > growth * self._size_px
-            and not sighting.is_at_edge
-        )
 
     def follow(self, sighting: Sighting, motion: MotionDetector) -> None:
         """Note where the plate is now."""
@@ -199,18 +165,14 @@ class Track:
             self.trajectory.stop = box  # only a standing vehicle outlasts a restart
         elif frame.time_s > self.trajectory.time_s:
             self.trajectory.add(box, frame.time_s, self.is_disturbed)
-        if not self.is_in_view:
+        if self.presence is Presence.SCREENED:
+            self.presence = Presence.FOLLOWED
+        elif not self.is_in_view:
             self.presence, self._tries = Presence.ASSUMED, min(self._tries, 2)
-        best = (
-            self.evidence.reads[0]
-            if self.evidence.confidence >= LEGIBLE and self.evidence.reads
-            else None
-        )
-        is_full = best and is_similar(
-            sighting.width_px, best.aspect * sighting.height_px, GROWTH**2
-        )
-        if is_full and not sighting.is_at_edge:
+        if self._has_its_shape(sighting):
             self.trajectory.measure(box)
+        if self.evidence.confidence < LIKELY and not sighting.is_at_edge:
+            self.stack.add(sighting)
         if not self.place or self.presence is Presence.FOLLOWED or not self.trajectory.stop:
             around = self.trajectory.stop or box
             bodywork = frame.share(around.grown(around.width, around.width / 2))
@@ -219,14 +181,14 @@ class Track:
         self.look = None
         self._corners, self.last_seen_s = sighting.corners, max(self.last_seen_s, frame.stamp_s)
         self._was_disturbed, self.is_disturbed = self._was_disturbed or self.is_disturbed, False
-        self.absence, self._sought_s, self._missed_s = 0, frame.time_s, math.inf
+        self.absence, self._sought_s, self.missed_s = 0, frame.time_s, math.inf
         self.is_whole = self.is_whole or self._has_shown_both_ends()
 
     def needs_read(self, sighting: Sighting) -> bool:
         """Even though it is just where it was expected."""
         is_due = sighting.frame.time_s >= self.next_read_s()
         # One that is only waiting to show both its ends is read when its length changes.
-        is_awaited = self.evidence.confidence >= CERTAIN and not self.is_whole
+        is_awaited = self.evidence.confidence >= CERTAIN and self.reads > 1 and not self.is_whole
         if is_awaited and is_similar(sighting.box.width, self._lengthened[0].width, 1 / SURE):
             self._note_try(sighting.frame.time_s)
             return False
@@ -237,6 +199,7 @@ class Track:
         evidence, time_s = self.evidence, sighting.frame.time_s
         if has_grown := self._has_grown(sighting):
             self._size_px, self.grew_s, self._tries = sighting.width_px, time_s, 0
+            self.stack = Stack()  # a far picture would only blur a near one
         self._note_try(time_s)
         if evidence.confidence < GLIMMER and not self.is_announced:
             self.first_seen_s = sighting.frame.stamp_s  # until now it may have followed clutter
@@ -259,19 +222,25 @@ class Track:
 
     def interrupt(self) -> None:
         """No frames came for a while, in which anything may have happened."""
-        if self.presence is Presence.FOLLOWED and self.evidence.confidence >= LEGIBLE:
+        if self.presence is Presence.SCREENED:
+            self.presence = Presence.HIDDEN
+        elif self.presence is Presence.FOLLOWED and self.evidence.confidence >= LEGIBLE:
             self.presence, self._tries = Presence.ASSUMED, min(self._tries, 2)
 
     def miss(self, time_s: float) -> None:
         """It was looked for and not found."""
         if self.is_in_view:
-            self.presence, self._missed_s = Presence.HIDDEN, time_s
+            is_standing = self.presence is Presence.FOLLOWED and self.trajectory.stop
+            self.presence = Presence.SCREENED if is_standing else Presence.HIDDEN
+            self.missed_s = time_s
         if time_s >= self.next_read_s():
             self._note_try(time_s)
         self._sought_s = time_s
 
     def wait(self, step_s: float) -> None:
         """Let time pass without it."""
+        if self.look is not Look.VEHICLE and self.presence is Presence.SCREENED:
+            self.presence = Presence.HIDDEN
         if self.look in (Look.EXIT, Look.EMPTY) and self.presence is Presence.HIDDEN:
             self.presence = Presence.GONE
         self.absence += step_s / self._patience_s()
@@ -289,31 +258,16 @@ class Track:
             self._consider(other.shot)
         if other.trajectory.time_s > self.trajectory.time_s:
             self._earlier_direction = self.trajectory.direction or self._earlier_direction
-            self.trajectory, self.place, self._corners = (
-                other.trajectory,
-                other.place,
-                other._corners,
-            )
-            self.presence, self.absence, self._missed_s = (
-                other.presence,
-                other.absence,
-                other._missed_s,
-            )
+            self.trajectory, self._corners = other.trajectory, other._corners
+            self.presence, self.place, self.look = other.presence, other.place, other.look
+            self.absence, self.missed_s = other.absence, other.missed_s
             self.last_seen_s = max(self.last_seen_s, other.last_seen_s)
 
     def take_pictures(self) -> Pictures | None:
         """Its pictures, unless those taken before are about as good."""
-        shot, before, spelling = self.shot, self._pictured, self.evidence.spelling
-        if not shot or not shot.read or shot.frame is None:
+        shot = self.shot
+        if not shot or shot.frame is None or (self.is_announced and not self._is_better(shot)):
             return None
-        if before and before.read:
-            is_outdated = shot.merit(spelling)[1] > before.merit(spelling)[1]
-            if not is_outdated and shot.read.weight < GROWTH**2 * before.read.weight:
-                return None
-        elif (
-            self.is_announced and shot.width_px < GROWTH * Box.around(self._pictured_corners).width
-        ):
-            return None  # those from before a restart are stored
         self._pictured, self._pictured_corners = shot, shot.corners
         return Pictures(shot.plate, shot.frame)
 
@@ -328,9 +282,29 @@ class Track:
         times = self.first_seen_s, self.last_seen_s
         return Pass(self.id, plate, *times, self.reads, direction, tuple(self.zones))
 
+    def _is_better(self, shot: BestShot) -> bool:
+        before, spelling = self._pictured, self.evidence.spelling
+        if not (before and before.read and shot.read):  # it was pictured before a restart
+            return shot.width_px > GROWTH * Box.around(self._pictured_corners).width
+        is_outdated = shot.agrees_with(spelling) and not before.agrees_with(spelling)
+        return is_outdated or shot.read.weight > GROWTH**2 * before.read.weight
+
+    def _has_grown(self, sighting: Sighting) -> bool:
+        """Whether it is so much larger that it may read better."""
+        is_near = self._size_px > GROWTH * READABLE_WIDTH_PX
+        enough_px = self._size_px * (GROWTH**2 if self.is_settled and is_near else GROWTH)
+        return min(sighting.width_px, AMPLE_WIDTH_PX) > enough_px and not sighting.is_at_edge
+
     def _note_try(self, time_s: float) -> None:
         self._tried_s = time_s
         self._tries += EAGER_INTERVAL_S * 2.0**self._tries < 2 * REST_INTERVAL_S
+
+    def _has_its_shape(self, sighting: Sighting) -> bool:
+        """That which it had when it read best."""
+        reads = self.evidence.reads
+        if sighting.is_at_edge or not reads or self.evidence.confidence < LEGIBLE:
+            return False
+        return is_similar(sighting.width_px, reads[0].aspect * sighting.height_px, GROWTH**2)
 
     def _has_shown_both_ends(self) -> bool:
         """Whatever hides part of a plate pins one of its ends, while the other moves on.
@@ -353,7 +327,8 @@ class Track:
             return PATIENCE_S
         if look is Look.DARK and (is_standing or self.presence is Presence.RESUMED):
             return UNSEEN_S
-        if self.presence is not Presence.HIDDEN or not (is_standing or self.is_announced):
+        is_hidden = self.presence in (Presence.SCREENED, Presence.HIDDEN)
+        if not (is_hidden and (is_standing or self.is_announced)):
             return LINGER_S
         if not is_standing or look is Look.UNKNOWN:
             return HIDDEN_S
@@ -362,7 +337,7 @@ class Track:
     def _consider(self, shot: BestShot) -> None:
         spelling = self.evidence.spelling
         is_discarded = shot.read and shot.read not in self.evidence.reads
-        if is_discarded and self.shot and self.shot.frame is not None:
+        if is_discarded and self.shot and self.shot.frame is not None and self.shot.is_lit:
             return
         if not self.shot or shot.merit(spelling) > self.shot.merit(spelling):
             self.shot = shot

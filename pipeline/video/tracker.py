@@ -1,22 +1,59 @@
-"""Gives each sighting to a track, and turns tracks into passes, so that a vehicle makes one."""
+"""Gives each sighting to a track, and reads only those that could teach something."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
 
+from platewatch.pipeline.geometry import Box
 from platewatch.pipeline.recognizer import Recognizer
 from platewatch.pipeline.video.evidence import Read, Spelling, chance_different
 from platewatch.pipeline.video.motion import MotionDetector
 from platewatch.pipeline.video.search import Sighting
 from platewatch.pipeline.video.thresholds import (
     CERTAIN,
+    GROWTH,
+    HIDDEN_S,
     LEGIBLE,
     LIKELY,
+    MOMENT_S,
     SAME_PLACE,
     SURE,
 )
-from platewatch.pipeline.video.track import Link, Track
+from platewatch.pipeline.video.track import Presence, Track
+from platewatch.pipeline.video.trajectory import is_similar, offset
 from platewatch.pipeline.video.view import View
 
 Cost = Callable[[Track, Sighting], float | None]
+
+
+class Link(Enum):
+    """How a place joins on to a plate's path, with the `chance_different` that this outweighs."""
+
+    UNBROKEN = 1.0
+    NEAR = SURE
+    POSSIBLE = LIKELY
+    APART = math.ulp(0)
+    """Only the very same text makes it the same vehicle."""
+    RETURN = 0.0
+    """Even the same vehicle is on another visit."""
+
+
+def link_to(track: Track, box: Box, time_s: float) -> Link:
+    """How a plate at some place and time joins on to a track's path."""
+    path, is_followed = track.trajectory, track.presence in (Presence.FOLLOWED, Presence.SCREENED)
+    if track.absence >= 1:
+        return Link.RETURN
+    if track.presence is Presence.RESUMED:
+        return Link.POSSIBLE
+    is_near = box.overlap(path.stop) > SAME_PLACE if path.stop else path.can_reach(box, time_s)
+    if is_near and not (path.stop and track.presence is Presence.GONE):
+        is_same_size = is_similar(box.width, path.box.width, GROWTH**2)
+        is_exact = is_followed and is_same_size and path.distance(box, time_s) < SAME_PLACE
+        return Link.UNBROKEN if is_exact else Link.NEAR
+    if time_s - track.missed_s > HIDDEN_S and abs(offset(path.box, box)) > 2:
+        return Link.RETURN
+    is_elsewhere = track.presence is Presence.GONE or (path.stop and not track.is_in_view)
+    return Link.APART if is_elsewhere or path.is_behind(box) else Link.POSSIBLE
 
 
 def assign(
@@ -52,7 +89,8 @@ def assign(
         track.is_disturbed |= motion.has_changed(s.frame.share(s.box))
         track.follow(s, motion)
         if s in reads:
-            track.learn(s, reads[s], recognizer.decoder)
+            stacked = None if s in masked else _read_stack(recognizer, track, s)
+            track.learn(s, stacked or reads[s], recognizer.decoder)
         track.is_masked = s in masked
         track.zones |= dict.fromkeys(() if s in masked else view.zones_at(s.centre))
     return set(pairs.values())
@@ -65,6 +103,19 @@ def _read(recognizer: Recognizer, sighting: Sighting) -> Read | None:
         return None  # it may go on beyond the picture
     plate = recognizer.decode(sighting.corners, readings)
     return Read.of(plate, readings) if plate and plate.confidence else None
+
+
+def _read_stack(recognizer: Recognizer, track: Track, sighting: Sighting) -> Read | None:
+    """Several poor frames together, where none reads alone and no nearer one is coming."""
+    is_stuck = (
+        track.evidence.confidence < LIKELY and sighting.frame.time_s - track.grew_s > MOMENT_S
+    )
+    if not (stacked := is_stuck and not sighting.is_at_edge and track.stack.take()):
+        return None
+    image, corners, frames = stacked
+    readings = recognizer.engine.reader.read(image, corners)
+    plate = recognizer.decode(sighting.corners, readings)
+    return Read.of(plate, readings, frames) if plate and plate.confidence else None
 
 
 def _confidence(read: Read | None) -> float:
@@ -90,14 +141,14 @@ def _pair_up(
 def _cost_unread(track: Track, sighting: Sighting) -> float | None:
     """For a plate so exactly where it was expected that it may need no reading."""
     box, time_s = sighting.box, sighting.frame.time_s
-    is_expected = track.link(box, time_s) is Link.UNBROKEN
+    is_expected = link_to(track, box, time_s) is Link.UNBROKEN
     return track.trajectory.distance(box, time_s) if is_expected else None
 
 
 def _cost(track: Track, sighting: Sighting, read: Read | None) -> float | None:
     """The looser the path, the better the texts must agree."""
     box, time_s = sighting.box, sighting.frame.time_s
-    link = track.link(box, time_s)
+    link = link_to(track, box, time_s)
     doubt = chance_different(read.spelling if read else Spelling(), track.evidence.spelling)
     if doubt is None:
         doubt = LIKELY if link.value >= Link.NEAR.value else 1
@@ -105,4 +156,5 @@ def _cost(track: Track, sighting: Sighting, read: Read | None) -> float | None:
     if doubt >= link.value or _confidence(read) < needed:
         return None
     distance = track.trajectory.distance(box, time_s)
-    return doubt + distance / (1 + distance)
+    is_last_resort = track.evidence.confidence < LEGIBLE
+    return is_last_resort + doubt + distance / (1 + distance)

@@ -8,6 +8,7 @@ from platewatch.pipeline.video.thresholds import (
     EAGER_INTERVAL_S,
     GROWTH,
     MOMENT_S,
+    PATIENCE_S,
     SAME_PLACE,
     SPEED_PER_S,
     SWERVE_PER_S,
@@ -38,7 +39,7 @@ class Trajectory:
         """Where it stands. It keeps its stop while half hidden, when it only seems to shift."""
         self._velocity: complex | None = None
         self._rest = box, time_s
-        self._milestone, self._heading = box, 0j
+        self._milestone, self._heading = (box, time_s), 0j
         self._ends: tuple[Box, Box] | None = None
 
     @property
@@ -57,8 +58,8 @@ class Trajectory:
         self._velocity = (_centre(box) - _centre(self.box)) / elapsed_s
         self.box, self.time_s = box, time_s
         self.has_moved |= box.overlap(self.origin) < SAME_PLACE
-        if abs(step := offset(self._milestone, box)) > SAME_PLACE:
-            self._milestone, self._heading = box, step / abs(step)
+        if abs(step := offset(self._milestone[0], box)) > SAME_PLACE:
+            self._milestone, self._heading = (box, time_s), step / abs(step)
         rest = self._rest[0]
         if is_disturbed and max(travel_of_ends(rest, box)) > (GROWTH - 1) / 2 * rest.width:
             self._rest = box, time_s
@@ -66,6 +67,8 @@ class Trajectory:
             self.stop = None
         if self.stood_s >= MOMENT_S and not (self.stop and box.width * GROWTH < self.stop.width):
             self.stop = self._rest[0]
+        elif not self.stop and time_s - self._milestone[1] >= PATIENCE_S:
+            self.stop = box  # in a grainy picture no outline is ever quite still
 
     def set_out(self) -> None:
         """Forget where it came from."""
@@ -82,12 +85,15 @@ class Trajectory:
         return abs(offset(self.predict(time_s), box))
 
     def can_reach(self, box: Box, time_s: float) -> bool:
-        """Whether it may have got there in the moment since it was seen."""
+        """Whether it may have got there in the moment since it was seen, or never left."""
+        if not (self.has_moved or self.is_glimpse) and box.overlap(self.box) > SAME_PLACE:
+            return True
         elapsed_s = time_s - self.time_s
         speed = SPEED_PER_S if self._velocity is None else SWERVE_PER_S
         is_near = self.distance(box, time_s) < SAME_PLACE + speed * elapsed_s
         is_near |= abs(offset(self.box, box)) < SAME_PLACE  # it may have braked
-        return elapsed_s <= MOMENT_S and is_near and is_similar(box.height, self.box.height, 2)
+        is_as_large = is_similar(box.area, self.box.area, 2**2)
+        return elapsed_s <= MOMENT_S and is_near and is_as_large
 
     def is_behind(self, box: Box) -> bool:
         """Whether it lies back along the way that this plate came, as a follower's does."""

@@ -33,6 +33,52 @@ LONGEST_OUTAGE_S = 15
 _EVERYWHERE = Box(0, 0, 1, 1)
 
 
+class Schedule:
+    """When to search which parts of the picture. Boxes are in pixels."""
+
+    def __init__(self) -> None:
+        self.moved: list[Box] = []
+        """Since the last search."""
+        self.thorough_s = -math.inf
+        """When to search all that has moved, at full size and outside the zones too."""
+        self._moved_before: list[Box] = []
+        self._searched_s = self._search_s = self._sweep_s = -math.inf
+        self._sweep_interval_s = IDLE_INTERVAL_S
+
+    @property
+    def is_starting(self) -> bool:
+        """Sweeps come quickly at first, while a stream's first frames may still be damaged."""
+        return self._sweep_interval_s < SWEEP_INTERVAL_S
+
+    def windows(self, now_s: float, whole: Box, tracks: list[Track]) -> tuple[list[Box], list[Box]]:
+        """Those to search at full size now, and those in which a quick search will do."""
+        own = [track.trajectory.window(now_s) for track in tracks if now_s >= track.next_look_s()]
+        moved = []
+        if is_thorough := now_s >= self.thorough_s:
+            self.thorough_s = now_s + MOMENT_S
+        if is_thorough or now_s >= self._search_s:
+            # A vehicle that has just stopped is at its sharpest, so it gets one more look.
+            moved = self.moved or self._moved_before
+            self.moved, self._moved_before, self._searched_s = [], self.moved, now_s
+        if now_s >= self._sweep_s:
+            self._sweep_s = now_s + self._sweep_interval_s
+            self._sweep_interval_s = min(2 * self._sweep_interval_s, SWEEP_INTERVAL_S)
+            return [whole], []
+        return (own + moved, []) if is_thorough else (own, moved)
+
+    def next_s(self, tracks: list[Track]) -> float:
+        """When the next frame is needed: soonest if what moves is no announced vehicle."""
+        moving = [track for track in tracks if track.is_in_view and not track.trajectory.stop]
+        known = [track.trajectory.box for track in moving if track.is_announced]
+        explained = sum(box.area for box in self._moved_before if any(map(box.shared_area, known)))
+        if explained > LIKELY * sum(box.area for box in self._moved_before):
+            interval_s = FOLLOW_INTERVAL_S
+        else:
+            interval_s = BUSY_INTERVAL_S if self._moved_before and not known else IDLE_INTERVAL_S
+        self._search_s = self._searched_s + interval_s
+        return min([self._search_s, *(track.next_look_s() for track in tracks)])
+
+
 class Watcher:
     """Turns one camera's frames into events. It has no clock or thread of its own.
 
@@ -86,12 +132,9 @@ class Watcher:
         self._size = size
         now_s = self._watched_s = self._time_s
 
-        is_thorough = now_s >= self._thorough_s
-        self._moved += self._motion.update(image, everywhere=is_thorough)
-        for track in self._tracks:
-            box = scaled(track.trajectory.box, 1 / size[0], 1 / size[1])
-            track.is_disturbed = track.is_disturbed or self._motion.has_changed(box)
-        windows, quick = self._plan(Box(0, 0, *size), is_thorough)
+        is_thorough = now_s >= self._schedule.thorough_s
+        self._sense_motion(image, size, is_thorough)
+        windows, quick = self._schedule.windows(now_s, Box(0, 0, *size), self._tracks)
         if windows or quick:
             frame = Frame(self.view.display(deinterlace(image), pixel_aspect), now_s, time_s)
             self._look(frame, windows, quick)
@@ -99,11 +142,8 @@ class Watcher:
             self._wait_for(track, step_s, is_thorough)
         events = self._referee.review(self._tracks, now_s)
 
-        self._search_s = self._searched_s + self._search_interval_s(size)
-        due_s = min([self._search_s, *(track.next_look_s() for track in self._tracks)])
-        self._rest = time_s, time_s + due_s - now_s
-        is_starting = self._sweep_interval_s < SWEEP_INTERVAL_S
-        self.needs_frames = is_starting or any(track.needs_frames for track in self._tracks)
+        self._rest = time_s, time_s + self._schedule.next_s(self._tracks) - now_s
+        self.needs_frames = self._schedule.is_starting or any(t.needs_frames for t in self._tracks)
         self.plates = tuple(t.plate_at(now_s) for t in self._tracks if self._is_shown(t))
         return events
 
@@ -140,10 +180,7 @@ class Watcher:
 
     def _start_looking(self) -> None:
         self._motion = MotionDetector(self.view)
-        self._moved: list[Box] = []
-        self._moved_before: list[Box] = []
-        self._search_s = self._searched_s = self._thorough_s = self._sweep_s = self._time_s
-        self._sweep_interval_s = IDLE_INTERVAL_S
+        self._schedule = Schedule()
         self._rest = math.inf, math.inf
         self.needs_frames = True
 
@@ -165,35 +202,17 @@ class Watcher:
                     track.end()
         return min(step_s, LONGEST_STEP_S)
 
-    def _plan(self, whole: Box, is_thorough: bool) -> tuple[list[Box], list[Box]]:
-        """The windows to search at full size, and those in which a quick search will do."""
-        now_s = self._time_s
-        due = [track for track in self._tracks if now_s >= track.next_look_s()]
-        windows, moved = [track.trajectory.window(now_s) for track in due], []
+    def _sense_motion(self, image: Image, size: tuple[int, int], is_thorough: bool) -> None:
+        self._schedule.moved += [
+            scaled(box, *size) for box in self._motion.update(image, everywhere=is_thorough)
+        ]
+        to_shares = 1 / size[0], 1 / size[1]
+        for track in [track for track in self._tracks if not track.is_disturbed]:
+            track.is_disturbed = self._motion.has_changed(scaled(track.trajectory.box, *to_shares))
         if is_thorough:
-            self._thorough_s = now_s + MOMENT_S
+            moved = [scaled(box, *to_shares) for box in self._schedule.moved]
             places = [t.place.box for t in self._tracks if t.place and not t.is_clutter]
-            self._motion.learn_background(self._moved + places)
-        if is_thorough or now_s >= self._search_s:
-            # A vehicle that has just stopped is at its sharpest, so it gets one more look.
-            latest = self._moved or self._moved_before
-            moved = [scaled(box, whole.width, whole.height) for box in latest]
-            self._moved, self._moved_before, self._searched_s = [], self._moved, now_s
-        if now_s >= self._sweep_s:
-            # Sweeps come quickly at first, while a stream's first frames may still be damaged.
-            self._sweep_s = now_s + self._sweep_interval_s
-            self._sweep_interval_s = min(2 * self._sweep_interval_s, SWEEP_INTERVAL_S)
-            return [whole], []
-        return (windows + moved, []) if is_thorough else (windows, moved)
-
-    def _search_interval_s(self, size: tuple[int, int]) -> float:
-        """Shortest while something moves that no announced vehicle explains."""
-        moved = [scaled(box, *size) for box in self._moved_before]
-        known = [t.trajectory.box for t in self._tracks if t.is_announced and _is_moving(t)]
-        explained = sum(box.area for box in moved if any(map(box.shared_area, known)))
-        if explained > LIKELY * sum(box.area for box in moved):
-            return FOLLOW_INTERVAL_S
-        return BUSY_INTERVAL_S if moved and not known else IDLE_INTERVAL_S
+            self._motion.learn_background(moved + places)
 
     def _look(self, frame: Frame, windows: list[Box], quick: list[Box]) -> None:
         sightings = search(self._recognizer.engine.detector, frame, windows, quick)
@@ -228,7 +247,3 @@ class Watcher:
 
     def _is_shown(self, track: Track) -> bool:
         return track.is_in_view and track.evidence.confidence > self._recognizer.min_confidence
-
-
-def _is_moving(track: Track) -> bool:
-    return track.is_in_view and not track.trajectory.stop

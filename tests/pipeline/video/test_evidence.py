@@ -1,16 +1,28 @@
 from dataclasses import replace
+from random import Random
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from platewatch.models.training.traffic import Scene, parked
 from platewatch.pipeline.alphabet import ALPHABET, INDEX
 from platewatch.pipeline.engine import Reading
 from platewatch.pipeline.formats.decoder import Decoder
-from platewatch.pipeline.geometry import Box
+from platewatch.pipeline.geometry import Box, side_lengths
 from platewatch.pipeline.plate import Plate
-from platewatch.pipeline.video.evidence import READS_KEPT, Evidence, Read, chance_different, fuse
+from platewatch.pipeline.video.evidence import (
+    READS_KEPT,
+    Evidence,
+    Read,
+    Stack,
+    chance_different,
+    fuse,
+)
+from platewatch.pipeline.video.search import Frame, Sighting
+from tests.pipeline.video.camera import shifted
 
 DECODER = Decoder()
 
@@ -120,3 +132,22 @@ def test_texts_differ_as_surely_as_their_differing_characters_were_read(other, l
 def test_junk_says_nothing_of_whose_plate_it_is():
     junk = read("LK73XPT", likelihood=0.1)
     assert chance_different(read("AB24CDE").spelling, junk.spelling) is None
+
+
+def test_stack_of_a_moving_plate_with_rough_outlines_has_half_the_noise():
+    scene, rng, stack = Scene([parked("AB24CDE")]), np.random.default_rng(0), Stack()
+    photo, [(_, corners)] = scene.frame(0), scene.plates(0)
+
+    def sighting(step, noise):
+        image = shifted(photo, -3 * step) + rng.normal(0, noise, photo.shape)
+        frame = Frame(image.clip(0, 255).astype(np.uint8), step, step)
+        rough = corners - (3 * step, 0) + Random(step).uniform(-2, 2)
+        return Sighting(frame, rough, 1, Box.around(rough), *side_lengths(rough))
+
+    for step in range(8):
+        stack.add(last := sighting(step, 25))
+    image, _, frames = stack.take()
+    clean, _ = sighting(7, 0).cut_out()
+    assert frames == 8
+    assert cv2.norm(image, clean) < 0.6 * cv2.norm(last.cut_out()[0], clean)
+    assert stack.take() is None

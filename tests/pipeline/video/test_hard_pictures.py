@@ -6,7 +6,16 @@ from platewatch.models.training.traffic import LEFT_LANE_M, Scene, Vehicle, driv
 from platewatch.pipeline.geometry import Box
 from platewatch.pipeline.video.passes import EventType, Reason
 from platewatch.pipeline.video.view import View
-from tests.pipeline.video.camera import EMPTY, PLATE, Camera, crossing, noisy, one_pass, shifted
+from tests.pipeline.video.camera import (
+    EMPTY,
+    PLATE,
+    Camera,
+    crossing,
+    noisy,
+    one_pass,
+    shifted,
+    shipped_recognizer,
+)
 
 PLATE_BOX = Box.around(Scene([parked(PLATE)]).plates(0)[0][1])
 
@@ -179,3 +188,18 @@ def test_mirrored_stream_invents_no_pass_and_is_mended_by_flip(text):
     camera.watcher.reconfigure(camera.recognizer, View(flip=True))
     assert camera.play(mirrored, 4).finish().story == one_pass(text)
     assert not camera.watcher.looks_mirrored
+
+
+@pytest.mark.parametrize("speed_px_s", [0, -30])
+def test_poor_frames_together_read_what_none_does_alone(speed_px_s):
+    dim = cv2.convertScaleAbs(still(PLATE), alpha=0.15, beta=70)
+    rng, frames = np.random.default_rng(0), []
+
+    def grainy(time_s):
+        grain = rng.normal(0, 18, (*dim.shape[:2], 1))
+        frames.append((shifted(dim, speed_px_s * time_s) + grain).clip(0, 255).astype(np.uint8))
+        return frames[-1]
+
+    assert Camera(fps=8).play(grainy, 3).finish().story == one_pass()
+    stills = [plate for frame in frames for plate in shipped_recognizer().recognize(frame)]
+    assert sum(plate.text == PLATE and plate.confidence > 0.9 for plate in stills) < len(frames) / 4

@@ -64,7 +64,7 @@ class ScriptedCamera:
         self.reads += 1
         actor = self._actor_in(image, corners)
         is_mirrored = corners[0, 0] > corners[1, 0] or corners[0, 1] > corners[3, 1]
-        if not actor or is_mirrored:
+        if not actor or is_mirrored or Box.of_image(image) != FRAME:
             return []
         time_s = self._times[id(image)]
         plate, text, box = actor.plate_at(time_s), actor.text_at(time_s), Box.around(corners)

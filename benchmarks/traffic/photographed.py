@@ -12,7 +12,7 @@ from rapidfuzz.distance import Hamming
 from benchmarks.video.shots import Subject, subjects
 from platewatch.app.stills.images import read_image
 from platewatch.models.training.synthesis.placing import paste
-from platewatch.models.training.traffic.plates import plate_picture
+from platewatch.models.training.traffic.vehicles import plate_picture
 from platewatch.pipeline.alphabet import fold_twins
 from platewatch.pipeline.geometry import Box, Image, crop
 from platewatch.pipeline.labels import read_labelled_images

@@ -121,7 +121,7 @@ class Referee:
 
     def _bar(self, track: Track, has_waited: bool, is_ending: bool) -> float:
         """The confidence that a pass needs. It falls once no better frame is to be expected."""
-        if not (track.trajectory.has_moved or is_ending or (track.shot and track.shot.is_lit)):
+        if not (is_ending or _shows_surroundings(track)):
             bar = math.inf  # it may be a sign, which only more light can tell
         elif not track.is_whole:
             is_at_edge = track.shot and track.shot.is_at_edge
@@ -150,13 +150,12 @@ class Referee:
             return False
         if not track.is_whole and own.is_fragment_of(other):
             return True
+        is_clear = track.is_whole and own.confidence >= SURE
         if known.id in case.company:
             link = Link.APART
         elif link is Link.POSSIBLE and min(own.width_px, other.width_px) < READABLE_WIDTH_PX:
             link = Link.NEAR  # a far plate is easily lost for a moment
-        elif not (track.is_whole and own.confidence >= SURE) and _shares_a_place(
-            track, known, link
-        ):
+        elif not is_clear and _shares_a_place(track, known, link):
             link = Link.UNBROKEN  # it takes more to tell a look-alike from a misread
         doubt = chance_different(own, other)
         return doubt is not None and doubt < link.value
@@ -184,19 +183,19 @@ class Referee:
         """Whether it reads far better in a mirror, or reads there as a plate in view beside it."""
         case, shot, own = self._cases[track], track.shot, track.evidence
         beside = [t.evidence.spelling for t in tracks if t.is_announced and t.id in case.company]
-        if not shot or (own.confidence >= CERTAIN and not beside and not self.looks_mirrored):
+        is_trusted = self._latest_text and not self.looks_mirrored
+        if not shot or (own.confidence >= CERTAIN and is_trusted and not beside):
             return False
         if not case.mirror_image or case.mirror_image[0] is not shot:
             case.mirror_image = shot, self._read_in_mirror(shot)
-        if not (image := case.mirror_image[1]) or image.confidence < LIKELY:
+        if not (image := case.mirror_image[1]) or image.confidence < LEGIBLE:
             return False
-        spelling = Spelling.of(image.candidates[0])
-        if spelling.symbols == own.spelling.symbols:
-            return False
-        if any(spelling.symbols == other.symbols for other in beside):
-            return True
+        mirrored = Spelling.of(image.candidates[0])
         direct = shot.read.plate.confidence if shot.read else 0
-        return image.confidence >= SURE and 1 - image.confidence < (1 - SURE) * (1 - direct)
+        if mirrored.symbols == own.spelling.symbols or _is_far_surer(direct, image.confidence):
+            return False
+        is_reflection = any(chance_different(mirrored, other) not in (None, 1) for other in beside)
+        return is_reflection or _is_far_surer(image.confidence, direct)
 
     def _read_in_mirror(self, shot: BestShot) -> Plate | None:
         read, decode = self.recognizer.engine.reader.read, self.recognizer.decode
@@ -213,14 +212,8 @@ class Referee:
             is_there = not path.has_moved and other.trajectory.box.overlap(path.box) > SAME_PLACE
             if is_there and not case.guess and _is_fixture(other, earlier.guess):
                 case.guess = earlier.guess
-        is_legible = track.evidence.confidence >= LEGIBLE
-        if (
-            not case.guess
-            and is_legible
-            and shot
-            and shot.frame is not None
-            and (shot.is_lit or path.has_moved)
-        ):
+        can_tell = track.evidence.confidence >= LEGIBLE and _shows_surroundings(track)
+        if not case.guess and can_tell and shot and shot.frame is not None:
             case.guess = self.recognizer.vehicles.classify(shot.frame, shot.corners)
         is_doubted = bool(case.guess and case.guess.is_absent and track.evidence.confidence < SURE)
         return is_doubted or _is_fixture(track, case.guess)
@@ -259,12 +252,19 @@ class Referee:
 
 def _shares_a_place(track: Track, known: Track, link: Link) -> bool:
     """Whether a track began where another stands, or the other was next seen on its path."""
-    path = known.trajectory
-    leads_to_it = path.time_s > track.trajectory.time_s and track.trajectory.can_reach(
-        path.box, path.time_s
-    )
+    own, path = track.trajectory, known.trajectory
+    leads_to_it = path.time_s > own.time_s and own.can_reach(path.box, path.time_s)
     is_standing = path.stop or not (path.has_moved or path.is_glimpse)
     return leads_to_it or bool(is_standing and link is Link.NEAR)
+
+
+def _is_far_surer(confidence: float, other: float) -> bool:
+    return confidence >= SURE and 1 - confidence < LEGIBLE * (1 - other)
+
+
+def _shows_surroundings(track: Track) -> bool:
+    """As far as is needed to tell it from a sign."""
+    return track.trajectory.has_moved or bool(track.shot and track.shot.is_lit)
 
 
 def _is_fixture(track: Track, guess: VehicleGuess | None) -> bool:

@@ -2,20 +2,29 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from random import Random
 
 import numpy as np
 
+from platewatch.models.training.synthesis import colours
+from platewatch.models.training.synthesis.blank import Blank
+from platewatch.models.training.synthesis.numbers import with_gaps
+from platewatch.models.training.synthesis.ornaments import country_band
 from platewatch.models.training.synthesis.placing import paste
+from platewatch.models.training.synthesis.plates import PlateArtist
+from platewatch.models.training.synthesis.typefaces import TypeCase
+from platewatch.models.training.synthesis.typesetting import RowStyle, press_row
 from platewatch.models.training.traffic.bodywork import PLATE_CENTRE_M, PLATE_WIDTH_M, car
 from platewatch.models.training.traffic.lens import fill, mix, panel, project
-from platewatch.models.training.traffic.plates import plate_picture
 from platewatch.models.training.traffic.street import GARAGE_DARK, GARAGE_M
-from platewatch.pipeline.geometry import Corners, Floats, Image
+from platewatch.pipeline.geometry import Box, Corners, Floats, Image
 
 LEFT_LANE_M, RIGHT_LANE_M = -1.1, 1.1
 GATE_M = 12.0
 """The distance at which vehicles stop. At 720x576 a plate there is 106 px wide."""
+
+OWN_LAYOUTS = {"ru", "us", "br"}
 
 _PAINTS = [
     (52, 48, 186), (158, 92, 36), (226, 226, 224), (168, 164, 160), (72, 64, 60),
@@ -87,3 +96,24 @@ def parked(
     distance_m: float = GATE_M,
 ) -> Vehicle:
     return Vehicle(text, ((start_s, distance_m), (end_s, distance_m)), lane_m, region)
+
+
+@lru_cache(maxsize=64)
+def plate_picture(text: str, region: str) -> Image:
+    """In one plain style, so that a test's result does not hang on a lucky draw."""
+    rng = Random(0)
+    if region in OWN_LAYOUTS:
+        return PlateArtist(_type_case()).draw(rng, region, text).image
+    blank = Blank(rng, _type_case(), (520, 112), 256)
+    blank.fill(blank.whole, colours.YELLOW if region == "nl" else colours.WHITE)
+    country_band(blank, Box(0, 0, 44, 112), region.upper())
+    blank.press_rim(blank.whole, 2, 3)
+    style = RowStyle(_type_case().pick(rng, "square"), gap=0.25)
+    press_row(blank, Box(60, 17, 444, 78), with_gaps(text, region), style)
+    blank.ink_pressed(colours.BLACK, wear=None, relief=0, boldness=0)
+    return blank.image
+
+
+@cache
+def _type_case() -> TypeCase:
+    return TypeCase(strokes_per_family=1)

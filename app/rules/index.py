@@ -5,15 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
+from platewatch.app.passes.filter import ANY_ONE, ANY_RUN
 from platewatch.app.passes.records import Event, Facet
 from platewatch.app.rules.actions import REVEAL
 from platewatch.app.rules.decisions import Decision, Outcome
 from platewatch.app.rules.rule import NO_CAR_PARK, NOT_ON_ITS_LISTS, ActiveRule, Standing, When
+from platewatch.pipeline.alphabet import fold_twins
 
 MAX_REFUSALS = 10
 """On one event. A site with a rule for each tenant would otherwise record them all."""
 MAX_REFUSALS_OF_A_STRANGER = 3
 _ANY = ""
+_PLATE = "plate:"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +45,9 @@ class RuleIndex:
             if when.asks_for_standing:
                 self._of_car_parks.append(when)
             cameras = Facet.CAMERA.tags(*when.cameras)
-            narrowest = None if active.also_types else when.list_tags or cameras
+            narrowest = (
+                None if active.also_types else _plate_tags(when) or when.list_tags or cameras
+            )
             for tag in narrowest or [_ANY]:
                 self._by_tag[tag].append(active)
             for tag in (cameras or [_ANY]) if active.rule.may_open_a_gate else ():
@@ -52,10 +57,13 @@ class RuleIndex:
         self, event: Event, clock_problem: str | None, standing: Standing = NO_CAR_PARK
     ) -> list[Job]:
         """One for each rule that acts, and for some commands that are not sent, with the reason."""
-        acting, refusing = [], []
+        acting: list[ActiveRule] = []
+        refusing: list[tuple[ActiveRule, str]] = []
         for active in self._candidates(event):
             if event.type in active.also_types:
                 acting.append(active)
+            elif len(refusing) >= MAX_REFUSALS and not active.rule.when.admits_event(event):
+                continue  # finding the reason is what takes time
             elif active.rule.when.watches(event):
                 obstacle = active.rule.obstacle(event, clock_problem)
                 obstacle = obstacle or active.rule.when.car_park_obstacle(standing)
@@ -82,7 +90,13 @@ class RuleIndex:
     def _candidates(self, event: Event) -> Iterable[ActiveRule]:
         misses = event.pass_.misses if event.pass_ else ()
         missed = Facet.LIST.tags(*(name for miss in misses for name in (miss.list, miss.list_id)))
-        return _under(self._by_tag, event.tags | missed)
+        plate = {_PLATE + fold_twins(event.pass_.plate.text)} if event.pass_ else set()
+        return _under(self._by_tag, event.tags | missed | plate)
+
+
+def _plate_tags(when: When) -> frozenset[str]:
+    is_one_plate = len(when.patterns) == 1 and not {ANY_ONE, ANY_RUN} & set(when.patterns[0])
+    return frozenset([_PLATE + when.patterns[0]] if is_one_plate else [])
 
 
 def _under(index: dict[str, list[ActiveRule]], tags: frozenset[str]) -> Iterable[ActiveRule]:

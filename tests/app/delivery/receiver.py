@@ -17,6 +17,7 @@ from tests.support.waiting import wait_until
 
 HANG = "hang"
 RESET = "reset"
+SLOW = "slow"
 BARE_OK = "bare OK"
 TRICKLED_HEAD = "trickled head"
 TRICKLED_BODY = "trickled body"
@@ -117,6 +118,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(starts.get(how, b""))
             while how in (TRICKLED_HEAD, TRICKLED_BODY) and not closing.wait(0.05):
                 self.wfile.write(b".")
+            if how == SLOW and not closing.wait(11):
+                self._answer(200, {})
         if how == HANG:
             closing.wait()
 

@@ -18,6 +18,7 @@ from platewatch.app.storage.errors import StoreDamagedError, StoreFullError
 from platewatch.app.storage.names import Named
 from platewatch.app.storage.store import Store
 from platewatch.pipeline.video.passes import Direction
+from tests.app.delivery import kills
 from tests.app.delivery.receiver import (
     BARE_OK,
     HANG,
@@ -314,6 +315,14 @@ def test_a_car_park_that_is_full_or_unreadable_keeps_its_gate_shut(
             "opened: relay answered 204",
             "not opened: the car park's count can't be read",
         ]
+
+
+def test_kills_and_a_faulty_relay_repeat_no_call_and_hide_no_miss(tmp_path):
+    found = kills.run(
+        {"data_dir": str(tmp_path)}, arrivals=30, kills=2, answers=kills.QUICK_ANSWERS
+    )
+    assert found.faults == 0, found
+    assert found.outcomes["done", 1] > 0
 
 
 def test_a_camera_outage_fires_a_rule(store, delivering, add_rule):

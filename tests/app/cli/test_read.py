@@ -32,6 +32,8 @@ def test_a_bad_file_gets_one_line_and_the_others_are_still_read(photos, tmp_path
     assert first["source"] == str(photos / "monday/car.jpg")
     assert [line["plates"][0]["text"] for line in (first, second)] == ["AB12CDE", "LK70XPT"]
     assert set(first["plates"][0]) == {
+        "display_text",
+        "vehicle",
         "text",
         "confidence",
         "region",

@@ -87,11 +87,12 @@ def to_mp4(packets: Sequence[Packet], form: VideoFormat) -> bytes:
     tag = cv2.VideoWriter.fourcc(*CODECS[form.codec].mp4_tag)
     with TemporaryDirectory(prefix="platewatch-") as folder:  # OpenCV writes only to files
         path, size = Path(folder, "clip.mp4"), (form.width, form.height)
-        raw = [cv2.VIDEOWRITER_PROP_RAW_VIDEO, 1]
+        # OpenCV also marks a key frame at this interval, which by default is 1.
+        raw = [cv2.VIDEOWRITER_PROP_RAW_VIDEO, 1, cv2.VIDEOWRITER_PROP_KEY_INTERVAL, len(packets)]
         writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, tag, fps, size, raw)
         writer.set(cv2.VIDEOWRITER_PROP_DTS_DELAY, int(max(np.arange(len(places)) - places)))
         for packet, place in zip(packets, places, strict=True):
-            writer.set(cv2.VIDEOWRITER_PROP_KEY_FLAG, packet.is_key)
+            writer.set(cv2.VIDEOWRITER_PROP_KEY_FLAG, int(packet.is_key))
             writer.set(cv2.VIDEOWRITER_PROP_PTS, int(place))
             writer.write(np.frombuffer(packet.data, np.uint8)[None])
         writer.release()

@@ -114,6 +114,8 @@ class RejectedPlate:
     confidence: float
     width_px: float
     jpeg: bytes = field(repr=False)
+    corners: tuple[tuple[float, float], ...] = ()
+    """Of the plate, in `jpeg`."""
 
 
 def encode_pictures(pictures: Pictures) -> Jpegs:

@@ -26,6 +26,7 @@ from platewatch.app.cameras.motion import MotionGate, SmallStream
 from platewatch.app.cameras.pool import Lane, RecognitionPool
 from platewatch.app.clock import uptime_s
 from platewatch.app.settings.cameras import CameraConfig
+from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
 from platewatch.pipeline.video.passes import Pass, PassEvent, Rejection
 from platewatch.pipeline.video.view import View
@@ -47,6 +48,8 @@ class FrameAnalysis:
         self.watcher = watcher
         self.health = PictureHealth()
         self.latest: Frame | None = None
+        self.plates: tuple[Plate, ...] = ()
+        """Those in the latest frame."""
         self.frames = 0
         self.delay_s = self.busy_s = 0.0
         self._report = report
@@ -63,7 +66,7 @@ class FrameAnalysis:
         start_s, unix_s = time.perf_counter(), WALL_CLOCK.unix_of(frame.time_s)
         self._step(lambda: self.watcher.analyse(frame.image, unix_s, frame.pixel_aspect))
         self.health.observe(frame.image, frame.time_s)
-        self.latest = frame
+        self.latest, self.plates = frame, self.watcher.plates
         self.frames += 1
         self.delay_s = max(0, uptime_s() - frame.time_s)
         self.busy_s += time.perf_counter() - start_s
@@ -174,7 +177,7 @@ class CameraWorker:
 
     def on_offline(self) -> None:
         self._lane.drain()
-        self._analysis.health = PictureHealth()
+        self._analysis.health, self._analysis.plates = PictureHealth(), ()
         self._analysis.wait()
         self._cut_clips()
 
@@ -224,7 +227,7 @@ class CameraWorker:
         if frame is not main:
             image = cv2.resize(image, (round(len(image) * width / height), len(image)))
         time_s = WALL_CLOCK.unix_of(frame.time_s)
-        picture = LivePicture(encode_preview(image), time_s, width, height, watcher.plates)
+        picture = LivePicture(encode_preview(image), time_s, width, height, self._analysis.plates)
         self._picture = frame, picture
         return picture
 
@@ -272,4 +275,5 @@ def _rejected_plate(rejection: Rejection) -> RejectedPlate:
         confidence=rejection.confidence,
         width_px=rejection.width_px,
         jpeg=encode_plate(rejection.image),
+        corners=tuple(map(tuple, rejection.corners.tolist())),
     )

@@ -14,6 +14,8 @@ from tests.support.waiting import free_port, wait_until
 USER = "cam"
 PASSWORD = "s3cret-marker"
 H264 = ("-c:v", "libx264", "-preset", "ultrafast", "-pix_fmt", "yuv420p", "-g", "10", "-bf", "0")
+H265 = ("-c:v", "libx265", "-preset", "ultrafast", "-pix_fmt", "yuv420p")
+H265 += ("-x265-params", "log-level=none")
 
 
 def ffmpeg(*arguments):

@@ -1,5 +1,6 @@
 import socket
 from base64 import b64decode
+from dataclasses import astuple
 from unittest.mock import ANY
 
 import pytest
@@ -74,12 +75,46 @@ def test_an_edit_keeps_the_password_but_never_takes_it_to_another_server(server,
         assert (refusal.status_code, "type the password" in refusal.text) == (422, True)
 
 
+def test_the_login_has_fields_of_its_own(server, gate, address):
+    def change(**fields):
+        reply = server.http.patch(url_of(gate), json=fields)
+        logins = server.service.cameras.get(gate["id"]).config.source.logins
+        return reply.status_code, *(astuple(logins[0]) if logins else ())
+
+    assert gate["user"] == "cam"
+    assert change(password="Pass%2024:***") == (200, "cam", "Pass%2024:***")
+    assert change(source=f"rtsp://{address}/2", user="me@a.b") == (200, "me@a.b", "Pass%2024:***")
+    assert change(source=f"rtsps://{address}/2", user="cam") == (422, "me@a.b", "Pass%2024:***")
+    assert change(source=f"rtsp://a:b@{address}/2", user="cam") == (200, "a", "b")
+    assert change(user="") == (200,)
+    assert change(password="alone") == (422,)
+
+
+def test_masks_turn_with_the_picture_unless_new_ones_come_with_it(server, gate):
+    def masks(**fields):
+        return server.http.patch(url_of(gate), json=fields).json()["masks"]
+
+    drawn = [CORNER[0]["polygon"]]
+    turned = [[[1, 0], [1, 0.1], [0.9, 0.1]]]
+    assert (masks(masks=drawn), masks(rotation=90)) == (drawn, turned)
+    assert masks(rotation=0, masks=turned) == drawn
+    assert masks(flip=True, masks=turned) == turned
+
+
+def test_a_change_from_a_stale_page_is_refused(server, gate):
+    change = {"zones": CORNER, "version": gate["version"]}
+    saved = server.http.patch(url_of(gate), json=change).raise_for_status().json()
+    assert server.http.patch(url_of(gate), json=change | {"zones": []}).status_code == 409
+    assert named(server, "gate")["zones"] == saved["zones"]
+
+
 def test_only_network_streams_are_taken(server, gate, tmp_path):
     for source in (str(tmp_path / "clip.mp4"), (tmp_path / "clip.mp4").as_uri(), "0", 0):
         for refusal in (
             server.http.post("/v1/cameras", json={"name": "new", "source": source}),
             server.http.post("/v1/cameras/check", json={"source": source}),
             server.http.patch(url_of(gate), json={"source": source}),
+            server.http.patch(url_of(gate), json={"motion_source": source}),
         ):
             assert (refusal.status_code, "rtsp://" in refusal.text) == (422, True)
 

@@ -62,7 +62,9 @@ class WatchedFleet(LocalFleet):
         wait_until(lambda: self.status(name).frames_analysed >= wanted)
 
     def await_message(self, type_):
-        return wait_until(lambda: next((m for m in self.messages if m.type == type_), None))
+        return wait_until(
+            lambda: next((m for m in self.messages if getattr(m, "type", None) == type_), None)
+        )
 
     def events(self):
         return [(message.type, message.pass_.plate.text) for message in self.messages]

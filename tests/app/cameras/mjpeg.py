@@ -19,8 +19,9 @@ class _Camera(BaseHTTPRequestHandler):
             self._reply(401, "WWW-Authenticate", 'Digest realm="cam", nonce="n1", qop="auth"')
         elif self.path == "/":
             self._reply(200, "Content-Type", "text/html")
-        elif self.path == "/file":
-            self._reply(200, "Content-Length", len(self.server.jpegs[0]))
+        elif self.path in ("/file", "/endless"):
+            length = "Content-Length", len(self.server.jpegs[0])
+            self._reply(200, *length if self.path == "/file" else ("Content-Type", "video/mp4"))
             with suppress(OSError):
                 self.wfile.write(self.server.jpegs[0])
         elif self.path.startswith("/video"):
@@ -55,7 +56,10 @@ class _Camera(BaseHTTPRequestHandler):
 
 @contextmanager
 def mjpeg_camera(password, jpegs=()):
-    """Gives its HOST:PORT. The user is `cam`, the stream is /video, and its first item is /file."""
+    """Gives its HOST:PORT. The user is `cam`, the stream is /video, and its first item is /file.
+
+    /endless is the same with no length.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Camera) as server:
         server.password, server.jpegs = password, jpegs
         Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

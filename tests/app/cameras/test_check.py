@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from platewatch.app.cameras.health import ADVICE, NO_PLATES
+from platewatch.app.cameras.health import ADVICE, MIRRORED, NO_PLATES
 from platewatch.app.cameras.messages import PictureFault
 from platewatch.app.cameras.pool import RecognitionPool
 from platewatch.app.cameras.setup.check import check_camera
@@ -41,8 +41,9 @@ def test_a_good_camera_is_described_and_needs_no_change(server, parked_h264):
         (cv2.blur(CAR, (9, 1)), 1, ADVICE[Reason.BLURRED]),
         (Scene().frame(0), 1, NO_PLATES),
         (np.zeros_like(CAR), 3, ADVICE[PictureFault.BLACK]),
+        (cv2.flip(CAR, 1), 3, f"{MIRRORED.capitalize()}."),
     ],
-    ids=["small", "blurred", "empty", "black"],
+    ids=["small", "blurred", "empty", "black", "mirrored"],
 )
 def test_a_poor_picture_gets_advice(recognizer, tmp_path, image, seconds, advice):
     clip = write_clip(tmp_path / "clip.avi", Picture(image), seconds, fps=10)

@@ -86,6 +86,32 @@ def test_a_plate_that_made_no_pass_is_kept_with_advice(fleet, parked_clip):
     assert fleet.messages == []
 
 
+def test_a_masked_plate_is_explained_and_stays_so_after_a_save(fleet):
+    masks = [[(0, 0), (1, 0), (1, 1), (0, 1)]]
+    fleet.add(PARKED, masks=masks)
+    (rejected,) = wait_until(lambda: fleet.rejections("gate"))
+    fleet.add(PARKED, masks=masks, zones=[CORNER])
+    assert (rejected.reason, "under a mask" in rejected.advice) == ("masked", True)
+    assert rejected in fleet.rejections("gate")
+
+
+def test_a_mirrored_camera_says_so_until_it_is_flipped(fleet):
+    mirrored = Drawn(lambda time_s: cv2.flip(PARKED.draw(time_s), 1))
+    fleet.add(mirrored)
+    wait_until(lambda: "mirrored" in "".join(fleet.status().problems))
+    fleet.add(mirrored, flip=True)
+    fleet.await_message("seen")
+    assert (fleet.events(), fleet.status().warnings) == ([("seen", PLATE)], ())
+
+
+def test_a_camera_has_its_own_min_confidence(fleet):
+    fleet.add(PARKED, "strict", min_confidence=1)
+    fleet.add(PARKED, "usual")
+    fleet.await_message("seen")
+    fleet.await_analysed(10, "strict")
+    assert {message.camera for message in fleet.messages} == {"usual"}
+
+
 def test_stalled_recognition_drops_frames_and_builds_no_backlog(make_fleet, recognizer):
     release = threading.Event()
     fleet = make_fleet(hindered(recognizer, lambda: not release.wait(60)))

@@ -38,6 +38,16 @@ def test_busy_cameras_take_turns_with_their_newest_frames(make_pool, release):
     assert [lane.dropped for lane in lanes] == [2, 2, 2]
 
 
+def test_a_burst_of_frames_waits_for_the_workers_and_loses_none(make_pool):
+    handled = []
+    lane = Lane(make_pool(1), lambda item: (time.sleep(0.002), handled.append(item)))
+    for position_s in range(50):
+        lane.pace(position_s)
+        lane.offer(position_s)
+    lane.drain()
+    assert handled == list(range(50))
+
+
 def test_endless_uploads_leave_a_worker_to_the_cameras(make_pool, release):
     pool, handled = make_pool(2), []
     lane = Lane(pool, handled.append)

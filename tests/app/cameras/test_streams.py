@@ -1,17 +1,20 @@
 """Cameras that fail and streams that are damaged."""
 
-from threading import Event
+import threading
+import time
 
 import cv2
 import pytest
 
 from platewatch.app.cameras.capture.streams import open_stream
+from platewatch.app.cameras.capture.video import VideoError
+from platewatch.app.cameras.scan import watch
 from platewatch.app.settings.camera_url import CameraUrl
-from platewatch.models.training.traffic import still
+from platewatch.models.training.traffic import Scene, drive_by, still, write_clip
 from tests.app.cameras.conftest import PLATE
-from tests.app.cameras.lossy import lossy_link
+from tests.app.cameras.links import link_to
 from tests.app.cameras.mjpeg import mjpeg_camera
-from tests.support.rtsp import H264, RtspServer, ffmpeg
+from tests.support.rtsp import H264, H265, RtspServer, ffmpeg, to_h264
 from tests.support.waiting import free_port, wait_until
 
 
@@ -51,7 +54,7 @@ def test_h265_joined_between_key_frames_starts_at_a_whole_picture(server, parked
     ffmpeg("-i", parked_clip, "-pix_fmt", "yuv420p", "-s", "360x288", *x265, tmp_path / "265.mp4")
     url = CameraUrl.parse(server.publish(tmp_path / "265.mp4"))
     whole = cv2.resize(still(PLATE), (360, 288))
-    with open_stream(url, Event()) as stream:
+    with open_stream(url, threading.Event()) as stream:
         next(stream.times)
         assert cv2.absdiff(stream.video.picture(), whole).mean() < 8
 
@@ -75,13 +78,94 @@ def test_changes_of_size_and_pixel_format_are_outlived(fleet, server, parked_cli
 
 @pytest.mark.services
 def test_lost_packets_make_no_junk(fleet, server, parked_h264):
-    url = server.publish(parked_h264)
-    with lossy_link(server.port, loss=0.05) as port:
-        fleet.add(url.replace(str(server.port), str(port)))
+    with link_to(server, loss=0.05) as link:
+        fleet.add(link.carry(server.publish(parked_h264)))
         fleet.await_message("seen")
         wait_until(lambda: fleet.status().frames_decoded > 50)
     assert fleet.status().reconnects == 0
     assert fleet.events() == [("seen", PLATE)]
+
+
+@pytest.mark.services
+def test_a_car_in_a_stall_is_read_with_the_time_at_which_it_passed(
+    fleet, server, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("platewatch.app.cameras.capture.receiver.SILENCE_S", 4)
+    texts = [PLATE, "LK70XPT", "GV19RSZ", "YE68NMU"]
+    cars = Scene([drive_by(text, 2 * turn, duration_s=2) for turn, text in enumerate(texts)])
+    clip = to_h264(write_clip(tmp_path / "cars.avi", cars, 8, fps=15), tmp_path / "cars.mp4")
+    with link_to(server) as link:
+        fleet.add(link.carry(server.publish(clip)))
+        fleet.await_state("live")
+        link.flowing.clear()
+        stalled_s = time.time()
+        fleet.await_state("offline", error="no picture for 4 s")
+        released_s = time.time()
+        link.flowing.set()
+        wait_until(
+            lambda: any(stalled_s < m.pass_.first_seen_s < released_s - 1 for m in fleet.messages)
+        )
+        wait_until(lambda: fleet.status().delay_s < 1)
+    assert {text for _, text in fleet.events()} <= set(texts)
+    assert fleet.status().reconnects == 0
+
+
+@pytest.mark.services
+def test_a_throttled_camera_says_that_it_is_late_and_skips_ahead(
+    fleet, server, parked_h264, monkeypatch
+):
+    monkeypatch.setattr("platewatch.app.cameras.capture.timing.FAR_BEHIND_S", 1)
+    monkeypatch.setattr("platewatch.app.cameras.capture.receiver.NOTABLE_LAG_S", 0.5)
+    with link_to(server) as link:
+        fleet.add(link.carry(server.publish(parked_h264)))
+        fleet.await_state("live")
+        link.bytes_per_s = parked_h264.stat().st_size / 4
+        wait_until(lambda: "s late: the link is too slow" in "".join(fleet.status().problems))
+        wait_until(lambda: "skipped ahead" in "".join(fleet.status().problems))
+        link.bytes_per_s = None
+        wait_until(lambda: fleet.status().reconnects and fleet.status().delay_s < 1)
+    assert "vehicles may be missed" in fleet.status().problems[-1]
+
+
+@pytest.mark.services
+def test_cameras_whose_first_key_frame_is_late_say_so_and_are_read(
+    fleet, server, parked_clip, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("platewatch.app.cameras.capture.video.OPEN_TIMEOUT_S", 1)
+    monkeypatch.setattr("platewatch.app.cameras.capture.receiver.KEY_FRAME_PATIENCE_S", 0)
+    clips = {"h264": H264, "h265": (*H265, "-bf", "0")}
+    for name, encoding in clips.items():
+        arguments = "-stream_loop", 3, "-i", parked_clip, "-r", 5, *encoding, "-g", 99
+        ffmpeg(*arguments, tmp_path / f"{name}.mp4")
+    with link_to(server, hides_parameter_sets=True) as link:
+        for name in clips:
+            fleet.add(link.carry(server.publish(tmp_path / f"{name}.mp4", name)), name)
+        wait_until(
+            lambda: any("no key frame" in (s.error or "") for s in fleet.statuses().values())
+        )
+        wait_until(lambda: {message.camera for message in fleet.messages} == set(clips))
+    assert {(s.width, s.error) for s in fleet.statuses().values()} == {(720, None)}
+
+
+@pytest.mark.services
+def test_a_live_fragmented_mp4_is_no_recording(fleet, parked_h264, tmp_path):
+    fragments = "-c", "copy", "-movflags", "frag_keyframe+empty_moov+default_base_moof"
+    ffmpeg("-i", parked_h264, *fragments, tmp_path / "live.mp4")
+    with mjpeg_camera("secret", [(tmp_path / "live.mp4").read_bytes()]) as address:
+        fleet.add(f"http://cam:secret@{address}/endless")
+        assert fleet.await_message("seen").pass_.plate.text == PLATE
+
+
+@pytest.mark.services
+def test_a_program_watches_a_camera_with_no_service(server, parked_h264, recognizer):
+    with pytest.raises(VideoError, match="wrong path"):
+        next(watch(CameraUrl.parse(server.url()), recognizer))
+    before = set(threading.enumerate())
+    events = watch(CameraUrl.parse(server.publish(parked_h264)), recognizer)
+    seen = next(events)
+    events.close()
+    assert (seen.type, seen.pass_.plate.text) == ("seen", PLATE)
+    wait_until(lambda: set(threading.enumerate()) <= before)
 
 
 def test_mjpeg_with_broken_pictures_and_changing_colour_formats_stays_connected(fleet):

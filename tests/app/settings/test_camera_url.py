@@ -46,6 +46,9 @@ def test_any_password_reaches_its_camera_raw_or_encoded(password, address, path,
             "rtsp://admin:{}@",
             "rtsp://admin:{}@10.0.0.7:99999/live",
             "10.0.0.7/video?pwd={}",
+            "rtsp://relay:8554/a?src=rtsp://admin:{}@10.0.0.7/live",
+            "rtsp://relay/rtsp://admin:{}@10.0.0.7/live",
+            "rtsp://a:b@cam.lan/live?unicast=true&password={}",
         ]
     ),
 )
@@ -75,9 +78,19 @@ def test_any_text_is_a_source_or_a_plain_error(start, text):
         ("rtsp://10.0.0.7:554/live@main", "10.0.0.7", "/live@main"),
         ("rtsp://nvr/live@main", "nvr", "/live@main"),
         (" RTSP://nvr/live\n", "nvr", "/live"),
+        ("rtsp://relay:8554/a?src=rtsp://u:p@10.0.0.7/x", "relay", "/a?src=rtsp://u:p@10.0.0.7/x"),
+        ("rtsp://a:b@relay/rtsp://u:p@10.0.0.7/x", "relay", "/rtsp://u:p@10.0.0.7/x"),
+        ("rtsp://cam.lan:554/user=a&password=S3c@ret", "cam.lan", "/user=a&password=S3c@ret"),
+        ("rtsp://a:b@cam.lan/live?pwd=S3c@ret", "cam.lan", "/live?pwd=S3c@ret"),
+        ("rtsp://a:b#c@10.0.0.7/live#backchannel=0#media=video", "10.0.0.7", "/live"),
+        ("rtsp://10.0.0.7#backchannel=0", "10.0.0.7", ""),
+        ("cam.lan:8554/live", "cam.lan", "/live"),
+        ("10.0.0.7:554", "10.0.0.7", ""),
+        ("[fd00::7]:554", "[fd00::7]", ""),
+        ("10.0.0.7", "10.0.0.7", ""),
     ],
 )
-def test_an_at_sign_in_the_path_does_not_move_the_host(text, host, path):
+def test_a_url_as_people_paste_it_reaches_its_host_and_path(text, host, path):
     url = parse_source(text)
     assert (url.scheme, url.host, url.path) == ("rtsp", host, path)
 
@@ -101,3 +114,29 @@ def test_an_edited_url_keeps_its_password_only_for_the_same_server():
     for change in [("10.0.0.7", "10.0.0.8"), ("rtsp", "http"), ("pwd", "channel")]:
         with pytest.raises(ValueError, match="type the password"):
             edited(*change)
+
+
+@pytest.mark.parametrize(
+    ("typed", "login"),
+    [("new", "admin:new"), ("***:new", "admin:new"), ("root:***", "root:old"), ("a:b", "a:b")],
+)
+def test_what_is_typed_in_place_of_the_stars_loses_no_user_and_stores_no_stars(typed, login):
+    stored = CameraUrl.parse("rtsp://admin:old@10.0.0.7/1")
+    edited = CameraUrl.parse(f"rtsp://{typed}@10.0.0.7/1").with_secrets_of(stored)
+    assert edited.typed_login == login
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [
+        ("channel=1&subtype=0&unicast=true&proto=Onvif", None),
+        ("transportmode=unicast&profile=Profile_1", None),
+        ("channel=1&pwd=7&unicast=true", "channel=1&pwd=***"),
+        ("channel=1&session=a9f3c2", "channel=1&session=***"),
+    ],
+)
+def test_only_secrets_are_hidden_and_the_rest_of_a_path_can_be_mended(query, shown):
+    stored = CameraUrl.parse(f"rtsp://admin:old@10.0.0.7/wrong?{query}")
+    assert str(stored).partition("?")[2] == (shown or query)
+    mended = CameraUrl.parse(str(stored).replace("wrong", "right")).with_secrets_of(stored)
+    assert mended.reveal() == stored.reveal().replace("wrong", "right")

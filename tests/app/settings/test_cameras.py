@@ -1,3 +1,6 @@
+from itertools import product
+
+import numpy as np
 import pytest
 
 from platewatch.app.errors import UsageError
@@ -61,3 +64,29 @@ def test_a_file_whose_name_has_an_equals_sign_is_still_that_file(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     (tmp_path / "day=1.mp4").touch()
     assert str(cameras_from_arguments(["day=1.mp4"])[0].source) == "day=1.mp4"
+
+
+def test_zones_masks_and_direction_stay_on_their_ground_however_the_picture_is_turned():
+    def spot(view):
+        """Where one lit pixel of the camera's own picture shows."""
+        shown = view.display(np.pad(np.ones((1, 1), np.uint8), ((10, 89), (30, 69))))
+        return (np.argwhere(shown)[0][::-1] + 0.5) / 100
+
+    ways = list(product([0, 90, 180, 270], [False, True]))
+    for (rotation, flip), new in product(ways, ways):
+        camera = CameraConfig(name="gate", source=URL, rotation=rotation, flip=flip)
+        around = (spot(camera.view) + np.array([[-1, -1], [1, -1], [0, 1]]) / 50).tolist()
+        areas = {"masks": [around], "zones": [{"name": "in", "polygon": around}]}
+        view = CameraConfig(**dict(camera) | areas).turned(*new).view
+        assert view.is_masked(tuple(spot(view)))
+        assert view.zones_at(tuple(spot(view))) == ["in"]
+    leftward = CameraConfig(name="gate", source=URL, direction="left")
+    assert [leftward.turned(*way).direction for way in ways[1:4]] == ["right", "up", "up"]
+
+
+def test_a_small_stream_borrows_the_login_only_on_the_same_server():
+    def login(small):
+        return CameraConfig(name="gate", source=URL, motion_source=small).small_stream.typed_login
+
+    assert login("rtsp://10.0.0.7:554/small") == "admin:hun=ter2"
+    assert login("rtsp://10.0.0.8/small") == login("http://10.0.0.7/small") == ""

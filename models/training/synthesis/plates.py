@@ -28,16 +28,16 @@ WORLD = "world"
 """The region of plates that follow no format, on layouts made up at random."""
 
 _SHARES = {
-    WORLD: 13, FOREIGN: 3, "us": 6, "us-ny": 2, "us-nj": 0.4, "in": 5, "id": 3.5, "vn": 4,
-    "uz": 2, "ru": 3.5, "br": 3.5, "de": 1.2, "gb": 1.2, "ae": 1, "ch": 0.7, "cn": 4, "kr": 4.5,
-    "th": 5, "jp": 5, "eg": 4, "ir": 3, "sa": 2.5, "tn": 2, "ma": 1,
-    "ar": 0.4, "au": 0.4, "cl": 0.4, "co": 0.4, "dz": 0.4, "fr": 0.4, "it": 0.4, "ke": 0.4,
-    "kz": 0.4, "lk": 0.4, "mx": 0.4, "my": 0.4, "ng": 0.4, "pe": 0.4, "ph": 0.4, "pk": 0.4,
-    "pl": 0.4, "tr": 0.4, "tw": 0.4, "ua": 0.4, "za": 0.4,
+    WORLD: 10, FOREIGN: 3, "us": 7, "us-ny": 2, "us-nj": 0.4, "in": 6, "id": 4.5, "vn": 5.5,
+    "uz": 2.5, "ru": 3, "br": 3, "de": 1, "gb": 1, "ae": 0.7, "ch": 0.5, "cn": 3, "kr": 6.5,
+    "th": 8, "jp": 4, "eg": 6, "ir": 4, "sa": 3, "tn": 1.8, "ma": 0.8,
+    "ar": 0.3, "au": 0.3, "cl": 0.3, "co": 0.3, "dz": 0.3, "fr": 0.3, "it": 0.3, "ke": 0.3,
+    "kz": 0.3, "lk": 0.3, "mx": 0.3, "my": 0.3, "ng": 0.3, "pe": 0.3, "ph": 0.3, "pk": 0.3,
+    "pl": 0.3, "tr": 0.3, "tw": 0.3, "ua": 0.3, "za": 0.3,
 }  # fmt: skip
 """Of the training mix: more for scripts with many characters, and for layouts like no other."""
-_SHARE_OF_OTHER_COUNTRY, _SHARE_OF_OTHER_STATE = 0.1, 0.05
-_FREE_NUMBER_CHANCE = {"us": 0.4}
+_SHARE_OF_OTHER_COUNTRY, _SHARE_OF_OTHER_STATE = 0.07, 0.04
+_FREE_NUMBER_CHANCE = {"us": 0.3}
 _USUAL_FREE_NUMBER_CHANCE = 0.1
 _OFF_FORMAT_CHANCE = 0.06
 

@@ -21,7 +21,7 @@ from platewatch.models.training.synthesis.glyphs.strokes import (
 __all__ = ["TypeCase", "Typeface", "load_typefaces"]
 
 ODD_FONT_CHANCE = 0.2
-PLATE_GLYPH_CHANCE = {"chinese": 0.9, "korean": 0.6, "persian": 0.7, "arabic": 0.95}
+PLATE_GLYPH_CHANCE = {"chinese": 0.9, "korean": 0.8, "persian": 0.85, "arabic": 0.95}
 """How often a script's real plate glyphs stand in front of a font's, where there are some."""
 
 _SCRIPT_OF_WORD = {word: script for script, words in WORDS.items() for word in words}

@@ -1,6 +1,6 @@
 """Draws our own glyphs with a pen of random proportions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 import cv2
@@ -26,16 +26,25 @@ class StrokeFamily:
     square_ends: float
     forms: str
     """Pairs of a character and the form that it usually takes, where that is not its first."""
+    own_forms: dict[str, str] = field(default_factory=dict)
+    """Skeletons that no other family has."""
 
 
+_INDONESIAN = {"O": SKELETONS["O"][0] + "|9,1 1,9", "Q": SKELETONS["O"][0] + "|6.5,7.8 10.5,10.2"}
 FAMILIES = {
     "square": StrokeFamily((0.58, 0.66), (0.15, 0.2), (0.12, 0.22), 1, "A1K1V1W2"),
     "russian": StrokeFamily((0.54, 0.64), (0.12, 0.16), (0.18, 0.28), 0.6, "1121314151K1Y1"),
     "din": StrokeFamily((0.5, 0.62), (0.11, 0.16), (0.18, 0.3), 0.7, "112141619171M1S1"),
     "narrow": StrokeFamily((0.38, 0.5), (0.09, 0.14), (0.1, 0.24), 0.3, "12226292I1S1B1D1"),
     "any": StrokeFamily((0.4, 0.75), (0.08, 0.2), (0.06, 0.32), 0.5, ""),
+    "indonesian": StrokeFamily(
+        (0.42, 0.55), (0.1, 0.15), (0.14, 0.26), 0.3, "112141619171M1S1B1D1I1", _INDONESIAN
+    ),
+    "uzbek": StrokeFamily((0.54, 0.64), (0.12, 0.16), (0.2, 0.3), 0.4, "122131416191I1S1K1"),
+    "vietnamese": StrokeFamily((0.48, 0.58), (0.12, 0.17), (0.2, 0.3), 0.6, "112141619171M1S1"),
 }
-_ODD_FORM_CHANCE = {"square": 0.08, "russian": 0.12, "din": 0.25, "narrow": 0.6, "any": 1}
+_ODD_FORM_CHANCE = {"square": 0.08, "russian": 0.12, "narrow": 0.6, "any": 1}
+_USUAL_ODD_FORM_CHANCE = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +70,12 @@ def stroke_glyphs(family_name: str, rng: Random) -> dict[str, Image]:
         square_ends=rng.random() < family.square_ends,
     )
     usual = dict(zip(family.forms[::2], map(int, family.forms[1::2]), strict=True))
-    glyphs = {}
+    odd_chance, glyphs = _ODD_FORM_CHANCE.get(family_name, _USUAL_ODD_FORM_CHANCE), {}
     for character, forms in SKELETONS.items():
         # Only the Russian У has a tail: elsewhere it would teach a wrong Y.
-        may_vary = character != "Y" and rng.random() < _ODD_FORM_CHANCE[family_name]
-        glyphs[character] = _draw(
-            rng.choice(forms) if may_vary else forms[usual.get(character, 0)], pen
-        )
+        may_vary = character != "Y" and rng.random() < odd_chance
+        form = family.own_forms.get(character) or forms[usual.get(character, 0)]
+        glyphs[character] = _draw(rng.choice(forms) if may_vary else form, pen)
     return glyphs
 
 

@@ -21,7 +21,7 @@ from platewatch.models.training.synthesis.typesetting import SEPARATOR, RowStyle
 from platewatch.pipeline.alphabet import DIGITS
 from platewatch.pipeline.geometry import Box
 
-ODD_COLOUR_CHANCE = 0.08
+ODD_COLOUR_CHANCE = 0.06
 MIXED_FONT_CHANCE = 0.12
 MOST_STACKED = 3
 
@@ -79,12 +79,14 @@ class Layout:
         script_faces = () if is_latin else case.pick_for_script(rng, design.script)
         if not self.worn:
             return RowStyle(typeface or case.pick(rng, design.fonts[0]), script_faces=script_faces)
-        odd_font = case.odd_font(rng, 0.8 if is_handmade else ODD_FONT_CHANCE)
+        odd_font = case.odd_font(
+            rng, 0.8 if is_handmade else ODD_FONT_CHANCE / (1 if is_latin else 3)
+        )
         weight = rng.choice([0, 0, 0, 0, 1, 2, 3] if is_latin else [0, 0, 1, 2, 3])
         if is_latin and not typeface and self._happens(MIXED_FONT_CHANCE):
             glyphs = case.pick(rng, *design.fonts, "any").glyphs
             script_faces = (Typeface("digits", {digit: glyphs[digit] for digit in DIGITS}),)
-        is_distorted = self._happens(0.2 if is_latin and not is_handmade else 0.6)
+        is_distorted = self._happens(0.2 if is_latin and not is_handmade else 0.45)
         return RowStyle(
             typeface or odd_font or case.pick(rng, *design.fonts),
             script_faces=script_faces,

@@ -27,11 +27,12 @@ from platewatch.models.training.traffic import Scene, drive_by
 from platewatch.pipeline.geometry import Image
 from tests.support.rtsp import RtspServer
 from tests.support.server import ServeProcess, serve_process
-from tests.support.waiting import wait_until
 
 SIZE = (2560, 1440)
 GOP_S = 2
 HEADWAY_S = 30
+LEAD_S = 16
+"""For a service to connect, and come to rest."""
 ENCODERS = {
     "h264": "libx264 -preset superfast -x264-params nal-hrd=cbr:scenecut=0",
     "h265": "libx265 -preset ultrafast -x265-params "
@@ -108,37 +109,29 @@ def playlist(passing: Sequence[Segment], lead_s: int, duration_s: float) -> Iter
         yield from [vehicle, *[QUIET] * ((HEADWAY_S - vehicle.duration_s) // GOP_S)]
 
 
-@dataclass(frozen=True, slots=True)
-class Feed:
-    main: str
-    small: str
-    vehicles: list[tuple[float, Segment]]
-    """Each with the Unix time at which its segment starts."""
-
-    def table(self, name: str, *, small: bool = True, clips: bool = False) -> str:
-        lines = {"name": name, "source": self.main, "clips": clips}
-        lines |= {"motion_source": self.small} if small else {}
-        return "[[cameras]]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in lines.items())
-
-
-def publish(rtsp: RtspServer, name: str, segments: list[Segment], codec: str, work: Path) -> Feed:
-    lines = [f"file {s.file(codec, work).name}\nduration {s.duration_s}\n" for s in segments]
-    (listing := work / f"{name}.ffconcat").write_text("".join(["ffconcat version 1.0\n", *lines]))
-    small = (
-        f"-map 0:1 -c copy -f rtsp -rtsp_transport tcp rtsp://127.0.0.1:{rtsp.port}/{name}-small"
-    )
-    url = rtsp.publish(listing, name, loop=False, options=f"{small} -map 0:0 -c copy".split())
-    starts = time.time() + np.cumsum([0, *(segment.duration_s for segment in segments[:-1])])
-    timed = zip(starts.tolist(), segments, strict=True)
-    return Feed(url, f"{url}-small", [(start, each) for start, each in timed if each.text])
+def table(rtsp: RtspServer, name: str, *, small: bool = True, clips: bool = False) -> str:
+    lines = {"name": name, "source": rtsp.url(name), "clips": clips}
+    lines |= {"motion_source": rtsp.url(f"{name}-small")} if small else {}
+    return "[[cameras]]\n" + "".join(f"{key} = {json.dumps(v)}\n" for key, v in lines.items())
 
 
 def serve(stack: ExitStack, tables: Sequence[str]) -> ServeProcess:
     folder = Path(stack.enter_context(TemporaryDirectory()))
     (folder / "settings.toml").write_text("".join(tables))
-    service = stack.enter_context(serve_process(folder, "--config", folder / "settings.toml"))
-    wait_until(lambda: {c["state"] for c in service.get("/v1/cameras")["items"]} == {"live"})
-    return service
+    return stack.enter_context(serve_process(folder, "--config", folder / "settings.toml"))
+
+
+def publish(
+    rtsp: RtspServer, name: str, segments: Sequence[Segment], codec: str, work: Path
+) -> list[tuple[float, Segment]]:
+    """Returns the vehicles, each with the Unix time at which its segment starts."""
+    lines = [f"file {s.file(codec, work).name}\nduration {s.duration_s}\n" for s in segments]
+    (listing := work / f"{name}.ffconcat").write_text("".join(["ffconcat version 1.0\n", *lines]))
+    small = f"-f rtsp -rtsp_transport tcp rtsp://127.0.0.1:{rtsp.port}/{name}-small"
+    options = f"-map 0:1 -c copy {small} -map 0:0 -c copy".split()
+    rtsp.publish(listing, name, loop=False, options=options)
+    starts = time.time() + np.cumsum([0, *(segment.duration_s for segment in segments[:-1])])
+    return [(at_s, each) for at_s, each in zip(starts.tolist(), segments, strict=True) if each.text]
 
 
 def seen_until(service: ServeProcess, end_s: float) -> list[tuple[float, dict]]:
@@ -154,16 +147,17 @@ def cpu_s(service: ServeProcess) -> float:
     return sum(psutil.Process(service.process.pid).cpu_times()[:2])
 
 
-def cost(passing: list[Segment], codec: str, work: Path, rounds: int, lead_s: int) -> None:
+def cost(passing: list[Segment], codec: str, work: Path, rounds: int) -> None:
     """Three services watch one camera, while this thread only decodes its main stream."""
     with TemporaryDirectory() as name, RtspServer(Path(name)) as rtsp, ExitStack() as stack:
-        segments = list(playlist(passing, lead_s, rounds * HEADWAY_S))
-        feed = publish(rtsp, codec, segments, codec, work)
         kinds = {"one stream": {"small": False}, "two streams": {}, "with clips": {"clips": True}}
-        services = [serve(stack, [feed.table("gate", **options)]) for options in kinds.values()]
-        capture = stack.enter_context(closing(connect(CameraUrl.parse(feed.main))))
-        edges = [start_s - 1 for start_s, _ in feed.vehicles[: rounds + 1]]
-        assert time.time() < edges[0], "the services were slow to start: raise --lead"
+        services = [serve(stack, [table(rtsp, "gate", **options)]) for options in kinds.values()]
+        # The first vehicle of all tells how far the streams are apart, and is not counted.
+        warm_up = [*[QUIET] * (LEAD_S // GOP_S), passing[2]]
+        segments = [*warm_up, *playlist(passing, 8, rounds * HEADWAY_S)]
+        timed = publish(rtsp, "gate", segments, codec, work)[1:]
+        capture = stack.enter_context(closing(connect(CameraUrl.parse(rtsp.url("gate")))))
+        edges = [start_s - 1 for start_s, _ in timed[: rounds + 1]]
         threads = stack.enter_context(ThreadPoolExecutor(len(services)))
         listeners = [threads.submit(seen_until, service, edges[-1]) for service in services]
         marks = []
@@ -189,24 +183,23 @@ def cost(passing: list[Segment], codec: str, work: Path, rounds: int, lead_s: in
         texts = " / ".join(",".join(text for _, text in each) or "none" for each in (full, gated))
         ratios = " | ".join(f"{each / decoding:.3f}" for each in spent)
         later = f"{delays_ms[-1]:.0f}" if gated and full else "-"
-        print(f"| {feed.vehicles[index][1].name} | {ratios} | {later} | {texts} |")
+        print(f"| {timed[index][1].name} | {ratios} | {later} | {texts} |")
     decoding, *spent = np.subtract(marks[-1], marks[0])
     ratios = " | ".join(f"{each / decoding:.3f}" for each in spent)
     print(f"| all | {ratios} | {median(delays_ms or [np.nan]):.0f} | problems: {problems} |")
 
 
-def many(passing: list[Segment], codec: str, work: Path, cameras: int, lead_s: int) -> None:
+def many(passing: list[Segment], codec: str, work: Path, cameras: int) -> None:
     """Two vehicles on each camera, spread evenly."""
     with TemporaryDirectory() as name, RtspServer(Path(name)) as rtsp, ExitStack() as stack:
-        feeds = {}
-        for index in range(cameras):
+        names = [f"camera{index}" for index in range(cameras)]
+        service, feeds = serve(stack, [table(rtsp, name, clips=True) for name in names]), {}
+        for index, name in enumerate(names):
             order = [*passing[index % len(passing) :], *passing[: index % len(passing)]]
-            lead = lead_s + index * HEADWAY_S // cameras
-            segments = list(playlist(order, lead, 2 * HEADWAY_S))
-            feeds[f"camera{index}"] = publish(rtsp, f"camera{index}", segments, codec, work)
-        service = serve(stack, [feed.table(name, clips=True) for name, feed in feeds.items()])
+            segments = playlist(order, LEAD_S + index * HEADWAY_S // cameras, 2 * HEADWAY_S)
+            feeds[name] = publish(rtsp, name, list(segments), codec, work)
         start_s, start_cpu_s, memory_mb = time.time(), cpu_s(service), 0.0
-        end_s = max(feed.vehicles[1][0] + feed.vehicles[1][1].duration_s for feed in feeds.values())
+        end_s = max(feed[1][0] + feed[1][1].duration_s for feed in feeds.values())
         listener = stack.enter_context(ThreadPoolExecutor(1)).submit(seen_until, service, end_s)
         while not listener.done():
             time.sleep(0.5)
@@ -217,8 +210,8 @@ def many(passing: list[Segment], codec: str, work: Path, cameras: int, lead_s: i
         [p["text"] for at, p in listener.result() if p["camera"] == name and 0 < at - s < HEADWAY_S]
         == [vehicle.text]
         for name, feed in feeds.items()
-        for s, vehicle in feed.vehicles
-        if start_s < s <= end_s - vehicle.duration_s
+        for s, vehicle in feed
+        if s <= end_s - vehicle.duration_s
     ]
     print(f"{cameras} cameras, {codec}, with clips: {sum(found)} of {len(found)} passes right once")
     print(f"{cores:.2f} cores, at most {memory_mb:.0f} MB, problems: {problems}")
@@ -229,7 +222,6 @@ def main(
     codec: Annotated[list[str] | None, typer.Option(help="h264 or h265.")] = None,
     cameras: Annotated[int | None, typer.Option(help="Run so many at once instead.")] = None,
     rounds: Annotated[int, typer.Option(help="Vehicles to measure, 30 s apart.")] = 4,
-    lead: Annotated[int, typer.Option(help="Seconds for the services to start.")] = 20,
     work: Annotated[Path, typer.Option(help="Keeps the made clips.")] = WORK,
 ) -> None:
     work.mkdir(parents=True, exist_ok=True)
@@ -238,9 +230,9 @@ def main(
         for segment in (QUIET, *passing):
             segment.file(name, work)
         if cameras:
-            many(passing, name, work, cameras, lead)
+            many(passing, name, work, cameras)
         elif rounds:
-            cost(passing, name, work, rounds, lead)
+            cost(passing, name, work, rounds)
 
 
 if __name__ == "__main__":

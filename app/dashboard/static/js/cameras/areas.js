@@ -19,6 +19,12 @@ export function freeZoneName(areas, number = 1) {
   return areas.some((area) => area.name === name) ? freeZoneName(areas, number + 1) : name;
 }
 
+export function faultOf(areas) {
+  const names = viewOf(areas).zones.map(({ name }) => name.trim());
+  if (names.includes("")) return "Give each zone a name.";
+  return new Set(names).size < names.length ? "Two zones have the same name." : null;
+}
+
 /** The lines for the camera's table in the settings file. */
 export function asToml({ zones, masks }) {
   const points = (polygon) => JSON.stringify(polygon).replaceAll(",", ", ");

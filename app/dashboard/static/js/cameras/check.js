@@ -1,44 +1,35 @@
 import { api } from "../api.js";
 import { fill, h } from "../dom.js";
-import { sentence } from "../format.js";
+import { count, sentence } from "../format.js";
 import { openDialog } from "../ui/dialog.js";
+import { facts } from "../ui/layout.js";
 import { notice } from "../ui/states.js";
 
-/** Fills an element with what `platewatch check` would say of a camera. */
-export async function showCheck(element, camera) {
-  fill(element, h("p.waiting", { role: "status" }, "Connecting, and watching for a few seconds…"));
-  const content = await api
-    .post("v1/cameras/check", camera)
-    .then(report, (e) => notice("bad", e.message));
-  fill(element, content).scrollIntoView({ block: "nearest" });
-}
+export const waiting = (text = "Connecting, and watching for a few seconds…") =>
+  h("p.waiting", { role: "status" }, text);
 
-export function openCheck({ id, name }) {
-  const content = h("div.stack.report");
-  openDialog(`Test of ${name}`, content);
-  return showCheck(content, { camera_id: id });
-}
-
-function report({
-  error,
-  codec,
-  width,
-  height,
-  fps,
-  plates,
-  plate_width_px: plateWidth,
-  advice,
-  picture,
-}) {
-  const lines = advice.map((line) => h("p.muted", sentence(line)));
-  if (error) return notice("bad", error, lines);
-  const stream = [codec, `${width}×${height}`, fps && `${Math.round(fps)} fps`]
-    .filter(Boolean)
-    .join(" · ");
-  const read =
-    plates.length > 0 && h("p", `Read ${plates.join(", ")}, about ${plateWidth} px wide.`);
+/** What `platewatch check` would say of a camera. */
+export async function checkReport(camera) {
+  const report = await api.post("v1/cameras/check", camera);
+  const { error, codec, width, height, fps, plates, picture } = report;
+  const advice = report.advice.map((line) => h("p.muted", sentence(line)));
+  if (error) return notice("bad", error, advice);
+  const read = `${plates.join(", ")}, about ${report.plate_width_px} px wide`;
   return [
-    notice("good", `Connected: ${stream}`, read, lines),
+    notice("good", `Connected: ${codec} · ${width}×${height} · ${Math.round(fps)} fps`, advice),
     picture && h("img", { src: picture, alt: "What the camera sees" }),
+    facts({ Plates: plates.length > 0 && read, Cost: cost(report) }),
   ];
+}
+
+function cost({ cores, cores_at_rest: atRest, machine_cores: all }) {
+  const share = (used) => (used < all / 100 ? "under 1%" : `${Math.round((100 * used) / all)}%`);
+  const whole = sentence(`${share(cores)} of this machine's ${count(all, "core")}`);
+  return atRest === null ? whole : `${whole} while something moves, and ${share(atRest)} at rest`;
+}
+
+export async function openCheck({ id, name }) {
+  const content = h("div.stack.report", waiting());
+  openDialog(`Test of ${name}`, content);
+  fill(content, await checkReport({ camera_id: id }).catch((e) => notice("bad", e.message)));
 }

@@ -24,7 +24,7 @@ const nothing = () =>
   empty(
     "check",
     "No plate was turned down lately",
-    "A plate that is found but makes no pass shows here, with the reason. If a vehicle left no trace at all, its plate is masked, too small or too dark to find: test the camera while one is in view.",
+    "A plate that is found but makes no pass shows here, with the reason. If a vehicle left no trace at all, its plate is too small or too dark to find: test the camera while one is in view.",
   );
 
 function byReason(items) {

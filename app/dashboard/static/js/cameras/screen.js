@@ -4,7 +4,13 @@ import { sentence } from "../format.js";
 import { repeat } from "../timing.js";
 import { icon } from "../ui/icons.js";
 
-const BLANK = { connecting: "Connecting…", offline: "Offline", ended: "The video has ended" };
+const BLANK = {
+  connecting: "Connecting…",
+  offline: "Offline",
+  ended: "The video has ended",
+  unknown: "No word from the service",
+  removed: "This camera has been removed",
+};
 
 const PICTURES_A_SECOND = 12;
 

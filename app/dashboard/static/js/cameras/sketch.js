@@ -8,13 +8,13 @@ const RECTANGLE = [
   [0.8, 0.9],
   [0.2, 0.9],
 ];
-const SAME_POINT = 0.02;
-
-const isNear = (a, b) => b && Math.hypot(a[0] - b[0], a[1] - b[1]) < SAME_POINT;
+const SAME_POINT_PX = 6;
+const CLOSING_PX = { mouse: 12, other: 24 };
 
 /** A layer on which clicks draw a new polygon. `onDone` gets it, or null after Escape. */
 export function sketch(kind, onDone) {
   const points = [];
+  const isOutline = () => points.length >= FEWEST_POINTS;
 
   function draw(pointer = []) {
     const line = svg("polygon.sketched", {
@@ -29,12 +29,17 @@ export function sketch(kind, onDone) {
   }
 
   /** Finishing without an outline gives a rectangle to adjust, which needs no pointer. */
-  const finish = () => onDone(points.length >= FEWEST_POINTS ? points : structuredClone(RECTANGLE));
+  const finish = () => onDone(isOutline() ? points : structuredClone(RECTANGLE));
 
   function onclick(event) {
     const point = pointIn(layer, event);
-    if (!isNear(point, points[0]) && !isNear(point, points.at(-1))) points.push(point);
-    else if (points.length >= FEWEST_POINTS) return finish();
+    const { width, height } = layer.getBoundingClientRect();
+    const isWithin = (pixels, other) =>
+      other && Math.hypot((point[0] - other[0]) * width, (point[1] - other[1]) * height) < pixels;
+    const isRepeat = isWithin(SAME_POINT_PX, points.at(-1));
+    const closes = isRepeat || isWithin(CLOSING_PX[event.pointerType] ?? CLOSING_PX.other, points[0]);
+    if (closes && isOutline()) return finish();
+    if (!isRepeat && !isWithin(SAME_POINT_PX, points[0])) points.push(point);
     draw();
   }
 
@@ -57,5 +62,5 @@ export function sketch(kind, onDone) {
     onkeydown,
     onpointermove,
   });
-  return { layer, finish };
+  return { layer, finish, isOutline };
 }

@@ -1,6 +1,6 @@
 import { path } from "../api.js";
 import { fill, h } from "../dom.js";
-import { isAdmin } from "../session.js";
+import { can } from "../session.js";
 import { button } from "../ui/buttons.js";
 import { empty } from "../ui/states.js";
 import { openCameraForm } from "./form.js";
@@ -32,11 +32,12 @@ export function tile(camera, signal, footer = () => null) {
 }
 
 export const addCameraButton = () =>
-  isAdmin() && button("Add camera", () => openCameraForm(), { symbol: "add", look: "primary" });
+  can("admin") &&
+  button("Add camera", () => openCameraForm(), { symbol: "add", look: "primary" });
 
 export function noCameras() {
-  const advice = isAdmin()
-    ? "All it takes is the camera's RTSP or MJPEG address."
+  const advice = can("admin")
+    ? "Search the network for one, or type its address."
     : "An admin can add one.";
   return h("div.card.no-cameras", empty("cameras", "No cameras yet", advice, addCameraButton()));
 }

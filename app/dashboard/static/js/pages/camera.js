@@ -2,12 +2,19 @@ import { api, path } from "../api.js";
 import { AreaEditor } from "../cameras/area-editor.js";
 import { openCheck } from "../cameras/check.js";
 import { openCameraForm } from "../cameras/form.js";
-import { healthFacts, originBadge, stateBadge, STATUS_INTERVAL_MS } from "../cameras/health.js";
+import {
+  askInTime,
+  healthFacts,
+  lostCamera,
+  originBadge,
+  stateBadge,
+  STATUS_INTERVAL_MS,
+} from "../cameras/health.js";
 import { rejectionsCard } from "../cameras/rejections.js";
 import { screen } from "../cameras/screen.js";
 import { fill, h } from "../dom.js";
 import { goTo } from "../router.js";
-import { isAdmin } from "../session.js";
+import { can } from "../session.js";
 import { repeat } from "../timing.js";
 import { button } from "../ui/buttons.js";
 import { confirmDialog } from "../ui/dialog.js";
@@ -23,48 +30,62 @@ const FIXED = {
 };
 
 export default async function cameraPage({ id, signal }) {
-  const load = () => api.get(path`v1/cameras/${id}`, {}, signal);
-  const camera = await load();
+  const load = () => askInTime(path`v1/cameras/${id}`, signal);
+  let camera = await load();
   const picture = screen(camera, signal);
-  const [state, health] = [h("span"), h("div.card-body.stack")];
-  function showHealth(current) {
-    picture.showState(current);
-    fill(state, stateBadge(current));
-    fill(health, current.error && notice("bad", current.error), healthFacts(current));
-  }
-  picture.element.classList.add("card", "large");
-  showHealth(camera);
-  picture.showAreas(camera);
-  repeat(() => load().then(showHealth), STATUS_INTERVAL_MS, signal);
+  const mayChange = can("admin") && camera.origin !== "elsewhere";
+  const editor = mayChange && new AreaEditor(camera, picture);
+  const [head, state, health] = [h("div"), h("span"), h("div.card-body.stack")];
+  let title;
 
-  const origin = h(
-    "span.line",
-    originBadge(camera),
-    camera.source && h("code.clipped", camera.source),
-  );
-  const side = [
-    isAdmin() && camera.origin !== "elsewhere" && new AreaEditor(camera, picture).element,
-    h("section.card", cardHead("Health", state), health),
-  ];
+  function show(askedAt) {
+    picture.showState(camera);
+    if (editor) editor.follow(camera, askedAt);
+    else picture.showAreas(camera);
+    fill(state, stateBadge(camera));
+    const tone = camera.error ? "bad" : "warn";
+    const problems = camera.problems.map((problem) => notice(tone, problem));
+    fill(health, problems, healthFacts(camera));
+    const isRemoved = camera.state === "removed";
+    if (editor) editor.element.hidden = isRemoved;
+    if (title === (title = [camera.name, camera.source, isRemoved].join())) return;
+    const source = camera.source && h("code.clipped", camera.source);
+    const actions = mayChange && !isRemoved && tools(() => camera);
+    fill(head, pageHead(camera.name, h("span.line", originBadge(camera), source), actions));
+  }
+
+  async function refresh() {
+    const askedAt = performance.now();
+    const lost = ({ answer }) => (answer?.detail === "no such camera" ? "removed" : "unknown");
+    camera = await load().catch((error) => lostCamera(camera, lost(error)));
+    show(askedAt);
+  }
+
+  picture.element.classList.add("card", "large");
+  show(0);
+  repeat(refresh, STATUS_INTERVAL_MS, signal);
+  const side = [editor && editor.element, h("section.card", cardHead("Health", state), health)];
   return [
     h("a.back", { href: "#/cameras" }, icon("back"), "Cameras"),
-    pageHead(camera.name, origin, isAdmin() && camera.origin !== "elsewhere" && tools(camera)),
-    isAdmin() && FIXED[camera.origin] && notice("plain", FIXED[camera.origin]),
+    head,
+    can("admin") && FIXED[camera.origin] && notice("plain", FIXED[camera.origin]),
     h("div.with-side", picture.element, h("div.stack", side)),
     rejectionsCard(camera, signal),
   ];
 }
 
-function tools(camera) {
-  const remove = () => api.delete(path`v1/cameras/${camera.id}`).then(() => goTo("#/cameras"));
+function tools(latest) {
+  const { id, source, origin } = latest();
+  const url = path`v1/cameras/${id}`;
+  const remove = () => api.delete(url).then(() => goTo("#/cameras"));
   const consequence =
     "It stops at once, and its zones and masks are lost. Its passes stay in the history.";
   const confirmRemoval = () =>
-    confirmDialog(`Remove ${camera.name}?`, consequence, "Remove", remove);
+    confirmDialog(`Remove ${latest().name}?`, consequence, "Remove", remove);
   return [
-    /^\w+:\/\//.test(camera.source) && button("Test", () => openCheck(camera), { symbol: "check" }),
-    ["stored", "command_line"].includes(camera.origin) &&
-      button("Change", () => openCameraForm(camera), { symbol: "edit" }),
-    camera.origin === "stored" && button("Remove", confirmRemoval, { symbol: "delete" }),
+    /^\w+:\/\//.test(source) && button("Test", () => openCheck(latest()), { symbol: "check" }),
+    ["stored", "command_line"].includes(origin) &&
+      button("Change", () => api.get(url).then(openCameraForm), { symbol: "edit" }),
+    origin === "stored" && button("Remove", confirmRemoval, { symbol: "delete" }),
   ];
 }

@@ -30,10 +30,10 @@ def with_gaps(text: str, region: str) -> str:
     return plainly_spaced(fitted(text, patterns) or as_written(text))
 
 
-def number_in(patterns: Sequence[str], rng: Random) -> str:
+def number_in(patterns: Sequence[str], rng: Random, repeat_chance: float = REPEAT_CHANCE) -> str:
     """The earlier patterns are taken more often."""
     pattern = rng.choices(patterns, [1 / rank for rank in range(1, len(patterns) + 1)])[0]
-    number, repeats = "", rng.random() < REPEAT_CHANCE
+    number, repeats = "", rng.random() < repeat_chance
     for part in parse(pattern):
         for _ in range(rng.choice(part.counts)):
             again = repeats and number and number[-1] in part.choices and rng.random() < 0.8

@@ -39,6 +39,7 @@ _SHARES = {
 _SHARE_OF_OTHER_COUNTRY, _SHARE_OF_OTHER_STATE = 0.07, 0.04
 _FREE_NUMBER_CHANCE = {"us": 0.3}
 _USUAL_FREE_NUMBER_CHANCE = 0.1
+_REPEAT_CHANCE = {"eg": 0.3}
 _OFF_FORMAT_CHANCE = 0.06
 
 
@@ -167,7 +168,8 @@ class PlateArtist:
         free_chance = _FREE_NUMBER_CHANCE.get(region, _USUAL_FREE_NUMBER_CHANCE) * worn
         if not design.patterns or (design.takes_any_number and rng.random() < free_chance):
             return design, numbers.free_number(rng)
-        number = numbers.number_in(design.patterns, rng)
+        repeat_chance = _REPEAT_CHANCE.get(region, numbers.REPEAT_CHANCE)
+        number = numbers.number_in(design.patterns, rng, repeat_chance)
         if worn and design.script == "latin" and rng.random() < _OFF_FORMAT_CHANCE:
             number = numbers.off_format(number, rng)
         return design, number

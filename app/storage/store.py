@@ -13,6 +13,7 @@ from platewatch.app.storage.database.tables import Counter, Note
 from platewatch.app.storage.lists import Lists
 from platewatch.app.storage.log import EventLog, Feed
 from platewatch.app.storage.names import Names
+from platewatch.app.storage.passes.labelled import LabelledPlates
 from platewatch.app.storage.passes.maintenance import Maintenance
 from platewatch.app.storage.passes.table import Passes
 from platewatch.app.storage.rules import Rules
@@ -26,6 +27,7 @@ class Store:
             self.clock = Clock(Note.STEADY_TIME.read(connection))
         self.names = Names(self.database)
         self.passes = Passes(self.database, self.names)
+        self.labelled = LabelledPlates(self.database)
         self.lists = Lists(self.database)
         self.cameras = Cameras(self.database)
         self.rules = Rules(self.database)

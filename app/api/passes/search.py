@@ -1,36 +1,65 @@
-"""Finding passes: as pages, as a spreadsheet and as counts."""
+"""Finding passes: as pages, as a spreadsheet, and one at a time with its pictures."""
 
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
+from platewatch.app.api.access.audit import Audit
+from platewatch.app.api.access.roles import VIEWER
 from platewatch.app.api.dependencies import StoreDep
 from platewatch.app.api.errors import found, refusals
-from platewatch.app.passes.filter import MAX_TYPED_LENGTH, PassFilter, singular
-from platewatch.app.passes.records import MediaKind
+from platewatch.app.lists.hours import named_zone
+from platewatch.app.passes.filter import AnyOf, PassFilter, singular
+from platewatch.app.passes.records import Facet, MediaKind, StoredPass
 from platewatch.app.passes.shapes import PassShape
+from platewatch.app.settings.section import AnyCase
 from platewatch.app.spreadsheet import csv_chunks
+from platewatch.app.storage.names import Directory
+from platewatch.pipeline.vehicle import VehicleType
 
 MAX_PAGE_SIZE = 1000
-HOUR = timedelta(hours=1)
-DEFAULT_SPAN = 24 * HOUR
 JPEG = "image/jpeg"
-CSV: dict[str, Any] = {"content": {"text/csv": {}}}
-PICTURE: dict[str, Any] = {
-    "response_class": Response,
-    "responses": {200: {"content": {JPEG: {}}}} | refusals(404),
-}
+LOCAL_COLUMNS = ("first_seen_local", "last_seen_local", "time_zone")
 
-router = APIRouter(prefix="/v1", tags=["Passes"])
+_SINGLE_VALUED = ("text", "label", "since", "until", "min_confidence")
+
+ZoneName = Annotated[str | None, Field(max_length=64, examples=["Europe/Berlin"])]
+
+
+async def _refuse_repeats(request: Request) -> None:
+    """Otherwise all but the last would be ignored."""
+    for name in _SINGLE_VALUED:
+        if len(set(request.query_params.getlist(name))) > 1:
+            raise HTTPException(422, f"`{name}` can be given only once")
+
+
+NO_REPEATS = Depends(_refuse_repeats)
+
+router = APIRouter(prefix="/v1", tags=["Passes"], dependencies=[VIEWER, NO_REPEATS])
+
+
+def file_of(media_type: str, *statuses: int) -> dict[str, Any]:
+    """What a route that answers with a file declares."""
+    responses = {200: {"content": {media_type: {}}}} | refusals(*statuses)
+    return {"response_class": Response, "responses": responses}
 
 
 class Search(PassFilter, frozen=True, alias_generator=singular):
-    pass
+    types: AnyOf[AnyCase[VehicleType]] = Field(
+        default=(), description="The same as `vehicle_type`.", exclude=True
+    )
+
+    @model_validator(mode="after")
+    def _take_types(self) -> Self:
+        if not self.types:
+            return self
+        return self.changed(vehicle_types=self.vehicle_types + self.types, types=())
 
 
 class PageSearch(Search, frozen=True):
@@ -40,18 +69,7 @@ class PageSearch(Search, frozen=True):
 
 class Export(Search, frozen=True):
     limit: int | None = Field(default=None, ge=1, le=10**9, description="By default, all.")
-
-
-@router.get("/plates.csv", response_class=StreamingResponse, responses={200: CSV})
-def export_passes(store: StoreDep, search: Annotated[Export, Query()]) -> StreamingResponse:
-    """The passes that match, newest first, streamed as CSV."""
-    passes = islice(store.passes.stream(search), search.limit)
-    first = list(islice(passes, 1))  # while a failure can still set the status
-    rows = (list(PassShape.of(pass_).flat().values()) for pass_ in chain(first, passes))
-    headers = {"Content-Disposition": 'attachment; filename="plates.csv"'}
-    return StreamingResponse(
-        csv_chunks(list(PassShape.flat_names()), rows), 200, headers, "text/csv"
-    )
+    time_zone: ZoneName = Field(default=None, description="Adds the times in this zone.")
 
 
 class PageShape(BaseModel, frozen=True):
@@ -62,27 +80,74 @@ class PageShape(BaseModel, frozen=True):
     )
 
 
-class DeletionShape(BaseModel, frozen=True):
-    deleted: int = Field(description="How many passes there were.", examples=[3])
-
-
 @router.get("/plates")
-def list_passes(store: StoreDep, search: Annotated[PageSearch, Query()]) -> PageShape:
+def list_passes(store: StoreDep, search: Annotated[PageSearch, Query()], audit: Audit) -> PageShape:
     """Recent passes, newest first."""
     seq = store.log.newest_seq()
     page = store.passes.search(search, search.limit, search.cursor)
+    if search.text and not search.cursor:
+        audit("plate.searched", search.text)
     return PageShape(items=[PassShape.of(item) for item in page.items], next=page.next, seq=seq)
 
 
-@router.delete("/plates")
-def delete_plate(
-    store: StoreDep,
-    text: Annotated[str, Query(description="One whole plate.", max_length=MAX_TYPED_LENGTH)],
-) -> DeletionShape:
-    """Delete every pass of one plate, with its pictures and events."""
-    if {"*", "?"} & set(text):
-        raise HTTPException(422, "deleting takes one whole plate, with no wildcards")
-    return DeletionShape(deleted=store.passes.delete_plate(text))
+@router.get("/plates.csv", **file_of("text/csv"))
+def export_passes(store: StoreDep, search: Annotated[Export, Query()], audit: Audit) -> Response:
+    """The passes that match, newest first, streamed as CSV."""
+    zone = named_zone(search.time_zone) if search.time_zone else None
+    passes = islice(store.passes.stream(search), search.limit)
+    first = list(islice(passes, 1))  # while a failure can still set the status
+    asked = search.model_dump(mode="json", exclude_defaults=True, exclude={"text"})
+    audit("passes.exported", search.text or "", after=asked)
+    headings = [*PassShape.flat_names(), *(LOCAL_COLUMNS if zone else ())]
+    rows = (list(_cells(pass_, zone)) for pass_ in chain(first, passes))
+    headers = {"Content-Disposition": 'attachment; filename="plates.csv"'}
+    return StreamingResponse(csv_chunks(headings, rows), 200, headers, "text/csv")
+
+
+def _cells(pass_: StoredPass, zone: ZoneInfo | None) -> Iterator[object]:
+    yield from PassShape.of(pass_).flat().values()
+    if zone:
+        for time in (pass_.first_seen, pass_.last_seen):
+            yield f"{time.astimezone(zone):%Y-%m-%d %H:%M:%S}"  # as spreadsheets know a time
+        yield zone.key
+
+
+class NamedShape(BaseModel, frozen=True):
+    id: str
+    name: str = Field(description="Its present name, or its last.", examples=["gate"])
+    former_names: list[str] = Field(examples=[["camera 1"]])
+    removed: bool
+
+
+class NamesShape(BaseModel, frozen=True):
+    cameras: list[NamedShape]
+    zones: list[NamedShape]
+    lists: list[NamedShape]
+    seq: int = Field(description="The newest event.", examples=[41])
+
+
+@router.get("/names")
+def list_names(store: StoreDep) -> NamesShape:
+    """The cameras, zones and lists that a search can ask for, with renamed and removed ones."""
+    directory = store.names.directory()
+    return NamesShape(
+        cameras=_named(directory, Facet.CAMERA),
+        zones=_named(directory, Facet.ZONE),
+        lists=_named(directory, Facet.LIST),
+        seq=store.log.newest_seq(),
+    )
+
+
+def _named(directory: Directory, facet: Facet) -> list[NamedShape]:
+    present = {named.id for named in directory.current[facet]}
+    names: dict[str, list[str]] = {}
+    for named in directory.current[facet] + directory.former[facet]:
+        names.setdefault(named.id, []).append(named.name)
+    shapes = (
+        NamedShape(id=id, name=name, former_names=former, removed=id not in present)
+        for id, (name, *former) in names.items()
+    )
+    return sorted(shapes, key=lambda shape: (shape.removed, shape.name.casefold()))
 
 
 @router.get("/plates/{id:uuid}", responses=refusals(404))
@@ -91,41 +156,13 @@ def get_pass(store: StoreDep, id: UUID) -> PassShape:
     return PassShape.of(found(store.passes.get(id), "pass"))
 
 
-@router.delete("/plates/{id:uuid}", status_code=204, responses=refusals(404))
-def delete_pass(store: StoreDep, id: UUID) -> None:
-    """Delete one pass, with its pictures and events."""
-    found(store.passes.delete(id) or None, "pass")
-
-
-@router.get("/plates/{id:uuid}/plate.jpg", **PICTURE)
+@router.get("/plates/{id:uuid}/plate.jpg", **file_of(JPEG, 404))
 def get_plate_picture(store: StoreDep, id: UUID) -> Response:
     """The plate at its best."""
     return Response(found(store.passes.media(id, MediaKind.PLATE), "picture"), media_type=JPEG)
 
 
-@router.get("/plates/{id:uuid}/frame.jpg", **PICTURE)
+@router.get("/plates/{id:uuid}/frame.jpg", **file_of(JPEG, 404))
 def get_frame_picture(store: StoreDep, id: UUID) -> Response:
     """The whole frame, in whose pixels `box` and `corners` are given."""
     return Response(found(store.passes.media(id, MediaKind.FRAME), "picture"), media_type=JPEG)
-
-
-class HourShape(BaseModel, frozen=True):
-    start: datetime
-    passes: int = Field(examples=[42])
-
-
-class HoursShape(BaseModel, frozen=True):
-    items: list[HourShape]
-
-
-@router.get("/statistics/hours")
-def passes_by_hour(filter: Annotated[Search, Query()], store: StoreDep) -> HoursShape:
-    """The passes in each hour from `since` to `until`, by default the last 24."""
-    try:
-        until = filter.until or datetime.now(UTC).replace(minute=0, second=0, microsecond=0) + HOUR
-        since = (filter.since or until - DEFAULT_SPAN).astimezone(UTC)
-        counts = store.passes.count(filter.changed(since=since, until=until), HOUR)
-        hours = [HourShape(start=since + i * HOUR, passes=n) for i, n in enumerate(counts)]
-    except OverflowError:
-        raise HTTPException(422, "the period runs off the calendar") from None
-    return HoursShape(items=hours)

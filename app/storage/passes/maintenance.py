@@ -14,6 +14,7 @@ from platewatch.app.storage.database.base import Database, Room, Scope
 from platewatch.app.storage.database.columns import to_microseconds
 from platewatch.app.storage.database.tables import Note, events, passes, search_spans
 from platewatch.app.storage.errors import StoreError, StoreUnavailableError
+from platewatch.app.storage.passes.labelled import expire_labelled
 from platewatch.app.storage.passes.writer import (
     CLIPS,
     PICTURES,
@@ -95,6 +96,7 @@ class Maintenance:
                 events=_expire_other_events(connection, passes_us),
                 pictures=_expire_media(connection, PICTURES, media_us, retention.max_pictures_gb),
                 clips=_expire_media(connection, CLIPS, media_us, retention.max_clips_gb),
+                labels=expire_labelled(connection, passes_us, media_us),
             )
 
     def _index_some(self) -> bool:

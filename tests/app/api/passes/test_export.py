@@ -36,3 +36,14 @@ def test_cells_never_run_as_formulas(server):
 
 def test_no_match_gives_the_headings_alone(server):
     assert rows(server, text="NONE") == []
+
+
+def test_a_time_zone_adds_local_times_after_the_usual_columns(server):
+    [usual], [local] = rows(server, limit=1), rows(server, limit=1, time_zone="Europe/Berlin")
+    assert list(local.items()) == [
+        *usual.items(),
+        ("first_seen_local", "2033-05-18 05:33:20"),
+        ("last_seen_local", "2033-05-18 05:33:20"),
+        ("time_zone", "Europe/Berlin"),
+    ]
+    assert "no such time zone" in server.http.get("/v1/plates.csv?time_zone=Berlin").text

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.server import grey_pictures, receive, running_service
+from tests.support.sightings import add_silent_camera, record_vehicle
 
 NOON_S = datetime(2026, 3, 14, 12, tzinfo=UTC).timestamp()
 HISTORY = [
@@ -84,6 +85,11 @@ def test_a_pass_has_the_public_shape(history):
         ("text=&since=&camera=&limit=1", ["京A12345"]),
         ("since=0001-01-01T00:00:00%2B23:00&until=9999-12-31T23:59:59-23:00&limit=1", ["京A12345"]),
         ("list=residents", []),
+        ("zone=x", []),
+        ("color=white", []),
+        ("camera=gate&camera=YARD", ["京A12345", "XO10ABC", "AB12CDF", "AB12CDE"]),
+        ("text=AB12C?X&fuzzy=true", ["AB12CDF", "AB12CDE"]),
+        ("review=doubtful", ["AB12CDF"]),
     ],
 )
 def test_filters(history, query, expected):
@@ -104,6 +110,40 @@ def test_a_wrong_parameter_is_named(history, query):
     reply = history.http.get(f"/v1/plates?{query}")
     assert reply.status_code == 422
     assert query.partition("=")[0] in reply.text
+
+
+@pytest.mark.parametrize(
+    "route", ["plates", "plates.csv", "statistics/hours", "statistics/periods"]
+)
+@pytest.mark.parametrize("query", ["colour=white", "type=tank", "text=AB1&text=AB2"])
+def test_no_filter_is_ignored(history, route, query):
+    reply = history.http.get(f"/v1/{route}?{query}")
+    assert reply.status_code == 422
+    assert query.partition("=")[0] in reply.text
+
+
+def test_the_white_van_is_one_search(server):
+    for text, looks in {
+        "A1": "white van",
+        "B2": "white car",
+        "C3": "red van",
+        "D4": "white bus",
+    }.items():
+        record_vehicle(server, text, looks)
+    assert texts(server, "color=white&type=van") == ["A1"]
+    assert texts(server, "color=White&type=van&vehicle_type=bus") == ["D4", "A1"]
+    assert server.get("/v1/statistics/periods", type="van")["items"][-1]["passes"] >= 1
+    assert server.http.get("/v1/plates.csv?type=van").text.count("\n") == 3
+
+
+def test_renamed_and_removed_cameras_are_still_named(server):
+    gate, yard = (add_silent_camera(server, name) for name in ("gate", "yard"))
+    server.http.patch(f"/v1/cameras/{gate}", json={"name": "north gate"})
+    server.http.delete(f"/v1/cameras/{yard}")
+    assert server.get("/v1/names")["cameras"] == [
+        {"id": gate, "name": "north gate", "former_names": ["gate"], "removed": False},
+        {"id": yard, "name": "yard", "former_names": [], "removed": True},
+    ]
 
 
 @pytest.mark.parametrize("id", ["0b9f6c1e-5d0a-4c55-9f0e-3a1d7c2b8e44", "nonsense"])
@@ -140,8 +180,31 @@ def test_deleting_a_pass_takes_its_pictures_and_events(server):
 def test_deleting_a_plate_takes_its_passes_and_no_others(server):
     for text in ("AB12CDE", "AB12CDF", "AB12CDE"):
         server.record(text)
-    for query in ("", "text=*", "text=AB12CD?"):
+    for query in ("", "text=*", "text=AB12CD?", "text=AB12CDE&camera=yard"):
         assert server.http.delete(f"/v1/plates?{query}").status_code == 422
     assert server.http.delete("/v1/plates?text=").json() == {"deleted": 0}
     assert server.http.delete("/v1/plates?text=ab12 cde").json() == {"deleted": 2}
     assert texts(server) == ["AB12CDF"]
+
+
+def test_look_alikes_are_listed_and_erased_only_if_named(server):
+    for text in ("MAI123", "MAI123", "MAI128", "MAI128", "MA1123", "XY99ZZZ"):
+        server.record(text)
+    assert server.get("/v1/plates/look-alikes", text="m-ai 123") == {
+        "text": "MAI123",
+        "passes": 2,
+        "items": [
+            {"text": "MA1123", "passes": 1, "twin": True},
+            {"text": "MAI128", "passes": 2, "twin": False},
+        ],
+    }
+    server.http.get("/v1/plates.csv?text=mai 123")
+    assert server.http.delete("/v1/plates?text=MAI123&text=MAI128").json() == {"deleted": 4}
+    assert texts(server) == ["XY99ZZZ", "MA1123"]
+    log = server.get("/v1/audit")["items"]
+    assert [entry["action"] for entry in log] == [
+        "plate.erased",
+        "passes.exported",
+        "plate.searched",
+    ]
+    assert "mai" not in str(log).lower()

@@ -61,6 +61,8 @@ def upgrade() -> None:
     create_table("media", {"pass_number": INT64, "kind": Text}, {"content": LargeBinary}, owner)
     if op.get_bind().dialect.name == "postgresql":  # compressing these costs time for little
         op.execute("ALTER TABLE media ALTER content SET STORAGE EXTERNAL")
+    label_columns = {"text": Text, "corners": JSON, "picture": LargeBinary, "labelled_us": INT64}
+    create_table("labelled_plates", {"id": Uuid}, label_columns)
     _rewrite_passes()
     _rewrite_events()
     op.drop_column("passes", "camera")

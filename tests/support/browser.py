@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from tests.support.tiers import need_module, need_program
 
 TIMEOUT_MS = 60_000
+TIME_ZONE = "Europe/Berlin"
+"""It is not UTC, and has daylight saving."""
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -34,7 +36,9 @@ class Visit:
 
     def __init__(self, browser, url, **options):
         defaults = {"viewport": {"width": 1280, "height": 900}, "locale": "en-GB"}
-        self.page = browser.new_page(base_url=url, **defaults | options)
+        self.page = browser.new_page(
+            base_url=url, **{"timezone_id": TIME_ZONE} | defaults | options
+        )
         self.page.set_default_timeout(TIMEOUT_MS)
         self.errors, self.requests = [], []
         self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))

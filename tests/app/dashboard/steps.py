@@ -1,5 +1,7 @@
 """What an operator does, named by what they see."""
 
+import csv
+
 
 def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).first.click()
@@ -23,3 +25,21 @@ def click_at(element, points):
     box = element.bounding_box()
     for x, y in points:
         element.click(position={"x": x * box["width"], "y": y * box["height"]})
+
+
+def rows(page):
+    return page.locator("tbody tr")
+
+
+def plates(page):
+    return page.locator("tbody .plate")
+
+
+def exported_rows(page):
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    return read_csv(download.value.path())
+
+
+def read_csv(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))

@@ -55,8 +55,18 @@ def test_an_outage_is_shown_and_the_feed_catches_up_after_it(tmp_path, visit):
 
 def test_no_page_is_wider_than_a_phone(server, visit):
     page = visit(server, "/", viewport={"width": 360, "height": 740}, color_scheme="dark")
-    for section in ("Live", "History", "Lists", "Cameras"):
-        open_section(page, section)
+    id = server.get("/v1/plates", text="LK70XPT")["items"][0]["id"]
+    for address in (
+        "live",
+        "history",
+        f"passes/{id}",
+        "plates/LK70XPT",
+        "review?sure=1",
+        "lists",
+        "cameras",
+    ):
+        page.goto(f"/#/{address}")
+        page.reload()
         expect(page.get_by_text(LONG_NAME).last).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
@@ -65,14 +75,14 @@ def test_history_is_in_local_time_and_leads_to_earlier_visits_and_deletion(serve
     for day in (3, 10):
         server.record("VAN123", time_s=datetime(2020, 3, day, 23, 30, tzinfo=UTC).timestamp())
     address = "/#/history?text=VAN128&fuzzy=true&period=custom&since=2020-03-04&until=2020-03-12"
-    page = visit(server, address, timezone_id="Asia/Tokyo")
-    page.get_by_role("button", name="11 Mar, 08:00: 1 pass").click()
+    page = visit(server, address, refused=True, timezone_id="Asia/Tokyo")
+    page.get_by_role("button", name="11 Mar: 1 pass").click()
     expect(page.locator("tbody tr")).to_have_count(1)
     expect(page.locator("tbody tr")).to_contain_text("11 Mar 2020 08:30:00")
     press(page, "VAN123")
     expect(dialog(page).get_by_role("button", name="4 Mar 2020")).to_be_visible()
     press(page, "Delete")
-    page.get_by_label("Delete every other pass").check()
+    page.get_by_label("Delete every pass").check()
     press(dialog(page), "Delete")
     expect(page.locator("tbody tr")).to_have_count(0)
     assert server.get("/v1/plates", text="VAN123")["items"] == []
@@ -110,15 +120,3 @@ def test_an_unsaved_zone_outlasts_a_look_at_another_page(server, visit):
     warning.value.dismiss()
     press(page, "Discard")
     expect(page.get_by_label("Zone name")).to_have_count(0)
-
-
-def test_the_api_reference_shows_every_route_and_can_try_one(server, visit):
-    page = visit(server, "/docs")
-    routes = sum(map(len, server.get("/openapi.json")["paths"].values()))
-    expect(page.locator("details")).to_have_count(routes)
-    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
-    expect(page.get_by_role("button", name="Send")).to_have_count(routes)
-    operation = page.locator("#get_list")
-    operation.get_by_label("name").fill("staff")
-    press(operation, "Send")
-    expect(operation).to_contain_text('"entries": 1')

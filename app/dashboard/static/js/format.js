@@ -1,6 +1,6 @@
 // Times and numbers follow the browser's language and time zone.
 
-const dates = (options) => {
+export const dates = (options) => {
   const format = new Intl.DateTimeFormat(undefined, options);
   return (time) => format.format(new Date(time));
 };

@@ -1,83 +1,64 @@
 import { api, withQuery } from "../api.js";
-import { h } from "../dom.js";
-import { clock, nearDay, timeZone } from "../format.js";
-import { hourChart } from "../passes/chart.js";
-import { openPass } from "../passes/details.js";
-import { filterForm, filtersOf } from "../passes/filters.js";
-import {
-  confidence,
-  correctedBadge,
-  matchBadges,
-  plateChip,
-  plateThumbnail,
-} from "../passes/parts.js";
+import { fill, h } from "../dom.js";
+import { timeZone } from "../format.js";
+import { exportForTraining } from "../passes/editing.js";
+import { filterForm } from "../passes/filters.js";
+import { searchResults } from "../passes/results.js";
 import { currentPlace, rememberQuery } from "../router.js";
+import { debounce } from "../timing.js";
 import { downloadLink } from "../ui/buttons.js";
 import { pageHead } from "../ui/layout.js";
-import { pagedTable } from "../ui/paged-table.js";
-import { empty } from "../ui/states.js";
-
-const HEADINGS = ["Picture", "Plate", "Time", "Camera", "Lists", "Confidence"];
+import { empty, notice } from "../ui/states.js";
 
 export default async function historyPage({ query, signal }) {
-  const [cameras, lists] = await Promise.all(
-    ["v1/cameras", "v1/lists"].map(async (url) => (await api.get(url, {}, signal)).items),
-  );
+  const names = await api.get("v1/names", {}, signal);
   const csv = downloadLink("Export CSV");
-  const corrections = downloadLink("Export corrections", "v1/corrections.zip");
-  corrections.title = "A labelled folder for platewatch train and evaluate";
-  const filters = filterForm(query, { cameras, lists }, search);
-  const chart = hourChart(filters.narrowTo, signal);
-  const passes = pagedTable({
-    url: "v1/plates",
-    className: "passes",
-    headings: HEADINGS,
-    row,
-    nothing,
-    signal,
+  const fault = h("div.fault", { role: "alert" });
+  const searchSoon = debounce(search);
+  const form = filterForm(query, names, () => {
+    read(); // the export follows at once, while the table waits for a pause in typing
+    searchSoon();
   });
+  const results = searchResults({ seq: names.seq, signal, nothing, onBar, onErased });
+  const tableCard = h("div.card", results.table);
 
-  function search(values) {
+  function read() {
+    try {
+      const chosen = form.read();
+      csv.href = withQuery("v1/plates.csv", { ...chosen.filters, time_zone: timeZone });
+      return chosen;
+    } catch (problem) {
+      csv.removeAttribute("href");
+      return { problem };
+    }
+  }
+
+  function search() {
     if (signal.aborted) return;
-    rememberQuery(values);
-    const chosen = filtersOf(values);
-    csv.href = withQuery("v1/plates.csv", chosen);
-    chart.load(chosen);
-    passes.load(chosen);
+    const { address, filters, problem } = read();
+    fill(fault, problem && notice("bad", problem.message));
+    tableCard.hidden = results.chart.hidden = Boolean(problem);
+    if (problem) return results.clear();
+    rememberQuery(address);
+    results.search(filters);
   }
 
-  search(query);
-  return [
-    pageHead("History", `Times are in ${timeZone}.`, corrections, csv),
-    h("div.card", filters.element, chart.element),
-    h("div.card", passes.element),
-  ];
-}
-
-/** A row follows its own pass after an edit, so the reader keeps their place in a long table. */
-function row(pass) {
-  const onclick = ({ currentTarget: { parentElement: body } }) =>
-    openPass(pass.id, (change) => follow(body, change));
-  return h("tr", { "data-id": pass.id, "data-text": pass.text, onclick }, cells(pass));
-}
-
-function follow(body, { corrected, deleted }) {
-  for (const each of [...body.rows]) {
-    const { id, text } = each.dataset;
-    if (id === corrected?.id) each.replaceWith(row(corrected));
-    if (deleted && (id === deleted.id || text === deleted.text)) each.remove();
+  function onBar(since, until) {
+    history.pushState(null, ""); // so that Back leads to the wider search
+    form.narrowTo(since, until);
+    search();
   }
-}
 
-function cells(pass) {
-  const open = h("button.bare", { type: "button" }, plateChip(pass.text));
+  function onErased() {
+    form.text.value = "";
+    search();
+  }
+
+  search();
   return [
-    h("td", plateThumbnail(pass)),
-    h("td", h("span.line", open, correctedBadge(pass))),
-    h("td", h("span.muted", nearDay(pass.first_seen)), " ", clock(pass.first_seen)),
-    h("td", pass.camera, pass.zones.length > 0 && h("span.muted", ` · ${pass.zones.join(", ")}`)),
-    h("td", matchBadges(pass)),
-    h("td", confidence(pass.confidence)),
+    pageHead("History", `Times are in ${timeZone}.`, exportForTraining(), csv),
+    h("div.card.search", form.element, fault, results.chart),
+    tableCard,
   ];
 }
 

@@ -2,13 +2,23 @@ import { api } from "../api.js";
 import { fill, h } from "../dom.js";
 import { clock, nearDay } from "../format.js";
 import { pause } from "../timing.js";
+import { checkbox } from "../ui/forms.js";
 import { cardHead } from "../ui/layout.js";
-import { empty } from "../ui/states.js";
+import { empty, notice } from "../ui/states.js";
+import { listen, RECONNECT_MS } from "./changes.js";
 import { openPass } from "./details.js";
-import { correctedBadge, matchBadges, plateChip, plateThumbnail } from "./parts.js";
+import {
+  isBlocked,
+  matchBadges,
+  plateChip,
+  plateThumbnail,
+  reviewBadge,
+  vehicleWords,
+} from "./parts.js";
 
 const LENGTH = 30;
-const RECONNECT_MS = 2000;
+const EVENTS = ["seen", "left", "corrected", "deleted"];
+const ALARM_KEY = "alarm";
 
 /** The latest passes, kept current by the websocket. */
 export function feed(signal) {
@@ -16,67 +26,95 @@ export function feed(signal) {
   const status = h("span.state");
   const showStatus = (state, text) => fill(status, text).setAttribute("data-state", state);
   const nothing = empty("live", "Waiting for a vehicle", "Passes appear here as they happen.");
+  const alarm = blockAlarm(signal);
 
-  async function load() {
+  function receive({ type, plate: pass, id = pass?.id, replayed }) {
+    let shown = [...list.children].find(({ dataset }) => dataset.id === id);
+    if (type === "deleted") return shown?.remove();
+    if (type === "seen" && !shown) {
+      list.prepend((shown = item(pass)));
+      shown.classList.add("fresh");
+      list.children[LENGTH]?.remove();
+    }
+    if (!shown) return;
+    const isNews = !replayed && type !== "corrected" && !shown.classList.contains("blocked");
+    if (isNews && isBlocked(pass)) alarm.sound();
+    show(shown, pass);
+  }
+
+  async function follow() {
     const { items, seq } = await api.get("v1/plates", { limit: LENGTH }, signal);
     fill(
       list,
-      items.map((pass) => item(pass, load)),
+      items.map((pass) => show(item(pass), pass)),
     );
-    return seq;
-  }
-
-  function receive({ type, plate: pass }) {
-    if (!pass) return;
-    const shown = list.querySelector(`[data-id="${pass.id}"]`);
-    if (shown) fill(shown.firstChild, summary(pass));
-    else if (type === "seen") {
-      list.prepend(item(pass, load));
-      list.firstChild.classList.add("fresh");
-      list.children[LENGTH]?.remove();
-    }
+    await listen(EVENTS, seq, receive, signal, () => showStatus("live", "Live"));
   }
 
   (async () => {
     showStatus("connecting", "Connecting");
     while (!signal.aborted) {
-      const follow = (seq) => listen(seq, receive, () => showStatus("live", "Live"), signal);
-      await load().then(follow, () => {});
+      await follow().catch(() => {});
       showStatus("connecting", "Reconnecting");
       await pause(RECONNECT_MS);
     }
   })();
-  return h("section.card.feed-card", cardHead("Passes", status), list, nothing);
+  const head = cardHead("Passes", alarm.toggle, status);
+  return h("section.card.feed-card", head, alarm.warning, list, nothing);
 }
 
-/** Resolves when the socket closes. */
-function listen(after, receive, onOpen, signal) {
-  const url = new URL(`v1/plates/live?after=${after ?? 0}`, document.baseURI);
-  const socket = new WebSocket(url.href.replace(/^http/, "ws"));
-  const close = () => socket.close();
-  signal.addEventListener("abort", () => {
-    // Closing a socket that is still connecting is logged as an error.
-    if (socket.readyState === WebSocket.CONNECTING) socket.onopen = close;
-    else close();
-  });
-  socket.onopen = onOpen;
-  socket.onmessage = ({ data }) => receive(JSON.parse(data));
-  return new Promise((resolve) => (socket.onclose = resolve));
-}
+const item = ({ id }) =>
+  h("li", { "data-id": id }, h("button", { type: "button", onclick: () => openPass(id) }));
 
-function item(pass, onChange) {
-  const open = h(
-    "button",
-    { type: "button", onclick: () => openPass(pass.id, onChange) },
-    summary(pass),
-  );
-  return h("li", { "data-id": pass.id }, open);
-}
-
-function summary(pass) {
+function show(element, pass) {
   const when = nearDay(pass.first_seen);
   const time = h("time", when !== "Today" && h("span", when), h("span", clock(pass.first_seen)));
-  const place = h("span.muted.clipped", [pass.camera, ...pass.zones].join(" · "));
-  const text = h("span.line", plateChip(pass.text), correctedBadge(pass));
-  return [plateThumbnail(pass), h("span.about", text, place), time, matchBadges(pass)];
+  const place = [pass.camera, ...pass.zones, vehicleWords(pass, false)].filter(Boolean);
+  const about = h(
+    "span.about",
+    h("span.line", plateChip(pass.display_text), reviewBadge(pass)),
+    h("span.muted.clipped", place.join(" · ")),
+  );
+  fill(element.firstChild, plateThumbnail(pass), about, time, matchBadges(pass));
+  element.classList.toggle("blocked", isBlocked(pass));
+  return element;
+}
+
+let audio;
+
+/** Browsers keep a page silent until it is first touched, so that is said. */
+function blockAlarm(signal) {
+  const toggle = checkbox("alarm", "Sound if blocked", localStorage.getItem(ALARM_KEY));
+  const box = toggle.querySelector("input");
+  const warning = notice("warn", "Click anywhere to let this page make a sound.");
+
+  function prepare() {
+    const showState = () => (warning.hidden = !box.checked || audio.state === "running");
+    if (box.checked) {
+      audio ??= new AudioContext();
+      audio.onstatechange = showState;
+      audio.resume();
+    }
+    showState();
+  }
+  function sound() {
+    if (box.checked && audio.state === "running") [880, 660, 880, 660].forEach(beep);
+  }
+  box.addEventListener("change", async () => {
+    localStorage.setItem(ALARM_KEY, box.checked ? "on" : "");
+    prepare();
+    await audio?.resume();
+    sound();
+  });
+  for (const touch of ["click", "keydown"]) addEventListener(touch, prepare, { signal });
+  prepare();
+  return { toggle, warning, sound };
+}
+
+function beep(frequency, place) {
+  const tone = new OscillatorNode(audio, { frequency, type: "triangle" });
+  tone.connect(new GainNode(audio, { gain: 0.3 })).connect(audio.destination);
+  const start = audio.currentTime + 0.2 * place;
+  tone.start(start);
+  tone.stop(start + 0.16);
 }

@@ -188,6 +188,7 @@ class Queue:
         elif outcome == Outcome.SKIPPED:
             tally.skipped += 1
         else:
+            logger.warning("%s did not take event %s: %s", tally.name, job.event.seq, result.detail)
             tally.failures += 1
             tally.error = None  # the counts in the store tell of these
         if job.event.seq is None:

@@ -34,7 +34,7 @@ REVEAL = {"reveal": True}
 
 _NAMED_SECRET = re.compile(
     r"""((?:pass(?:word|wd|code)?|pwd?|psw|secret|token|key|auth|sig|pin)["']?\s*[=:>]\s*["']?)"""
-    r"""((?<=")[^"]+|(?<=')[^']+|[^&"'<,}\s]+)""",
+    r"""(?!\{)((?<=")[^"]+|(?<=')[^']+|[^&"'<,}\s]+)""",
     re.IGNORECASE,
 )
 _TOKEN_IN_URL = re.compile(r"(?<=[/=])(?=[\w:.~-]*\d)[\w:.~-]{20,}|(?<=/webhook/)[^/?]+")

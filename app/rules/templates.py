@@ -28,7 +28,7 @@ _NOT_TEXT = ("confidence", "reads", "in_view", "inside", "free", "stay_s")
 _STARTS = {JSON: r'\{\s*["}]|\[\s*["{\[\]\d]', XML: "<", FORM: r"[\w.-]+=\S*$"}
 
 
-def values_of(event: Event, rule: str, zone: tzinfo) -> Values:
+def values_of(event: Event, rule: str, zone: tzinfo | None) -> Values:
     """One for each of `NAMES`. What the event does not tell is empty."""
     told = {**(PassShape.of(event.pass_).flat() if event.pass_ else {}), **event.facts}
     time = datetime.fromtimestamp(event.happened.unix_s, UTC).astimezone(zone)

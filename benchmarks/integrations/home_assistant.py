@@ -6,13 +6,14 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 import typer
 
 from platewatch.app.cameras.messages import CameraState, CameraStatus
 from platewatch.app.delivery.deliveries import Deliveries
-from platewatch.app.lists.entries import Entry
+from platewatch.app.lists.entries import Entry, ListKind
 from platewatch.app.settings.root import Settings
 from platewatch.app.storage.store import Store
 from tests.app.delivery.mosquitto import PASSWORD, Mosquitto
@@ -21,6 +22,7 @@ from tests.support.passes import left, record, seen
 from tests.support.waiting import wait_until
 
 CORE = Path(__file__).with_name("home_assistant_core.py")
+PARK = SimpleNamespace(id="1", name="park", inside=2, capacity=2, free=0, is_full=True)
 SENSOR = "sensor.gate_last_plate"
 
 
@@ -35,9 +37,8 @@ def main(
         command = [python, "-P", CORE, folder, str(broker.port), PASSWORD, automation]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with Store(settings) as store, subprocess.Popen(command, **pipes) as core:
-            deliveries = Deliveries(
-                settings, store, lambda: [CameraStatus("gate", CameraState.LIVE)]
-            )
+            cameras = [CameraStatus("gate", CameraState.LIVE)]
+            deliveries = Deliveries(settings, store, lambda: cameras, occupancy=lambda: [PARK])
             deliveries.start()
             _drive_up(store, broker, lambda: _ask(core))
             deliveries.stop()
@@ -69,6 +70,13 @@ def _drive_up(store: Store, broker: Mosquitto, states: Callable[[], dict[str, An
     expect("it is back, with a stale event", "AB12CDE", 2)
     record(store, seen("AB12CDE"))
     expect("the resident again", "AB12CDE", 3)
+    store.lists.create("blocked", kind=ListKind.BLOCK)
+    store.lists.add("blocked", Entry("AB12CDE"))
+    record(store, seen("AB12CDE"), last := seen("LAST1"))
+    expect("the resident, blocked", "LAST1", 3)
+    store.passes.delete(last.pass_.id)
+    expect("the last pass is erased", "unknown", 3)
+    assert (states()["sensor.park_inside"], states()["binary_sensor.park_full"]) == ("2", "on")
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@ from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
+from zoneinfo import ZoneInfo
 
 from platewatch.app.errors import UsageError
-from platewatch.app.lists.hours import named_zone
 from platewatch.app.passes.records import Event, EventKind, MediaKind
 from platewatch.app.passes.shapes import EventShape
 from platewatch.app.rules import templates
@@ -66,7 +66,8 @@ class Parcel:
 
     @cached_property
     def values(self) -> templates.Values:
-        return templates.values_of(self.event, self.rule.name, named_zone(self.rule.when.time_zone))
+        zone = self.rule.when.time_zone
+        return templates.values_of(self.event, self.rule.name, ZoneInfo(zone) if zone else None)
 
     def render(self, template: str, escape: templates.Escape = str) -> str:
         return templates.render(template, self.values, escape) if "{" in template else template

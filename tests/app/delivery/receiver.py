@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import sys
 import threading
 import time
 from collections import deque
@@ -44,6 +45,10 @@ class Request:
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128
+
+    def handle_error(self, *request):
+        if not isinstance(sys.exception(), ConnectionError):  # a sender may be killed
+            super().handle_error(*request)
 
 
 class Receiver:

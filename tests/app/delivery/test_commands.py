@@ -17,6 +17,7 @@ from platewatch.app.settings.root import Settings
 from platewatch.app.storage.errors import StoreDamagedError, StoreFullError
 from platewatch.app.storage.names import Named
 from platewatch.app.storage.store import Store
+from platewatch.app.storage.transfer import back_up
 from platewatch.pipeline.video.passes import Direction
 from tests.app.delivery import kills
 from tests.app.delivery.receiver import (
@@ -376,4 +377,8 @@ def test_of_several_processes_one_sends_each_command(tmp_path, delivering, add_r
         for number, car in enumerate(cars):
             record(stores[number % 3], car)
         assert [len(decided(car, stores[1])) for car in cars] == [1] * 20
+        back_up(stores[0].database, tmp_path / "backup", lambda *_: None)
+        with Store(Settings(data_dir=tmp_path / "backup")) as restored:
+            assert restored.rules.get("open").rule == stores[0].rules.get("open").rule
+            assert decided(cars[0], restored) == decided(cars[0], stores[0])
     assert sorted(r.query["plate"] for r in relay.requests) == [f"CAR{n}" for n in range(10)]

@@ -1,6 +1,7 @@
 """The manual's recipes, run as they are written but for their addresses."""
 
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -9,7 +10,7 @@ import cv2
 import pytest
 
 from platewatch.models.training.traffic import still
-from tests.app.delivery.receiver import Receiver
+from tests.app.delivery.receiver import PASSWORD, Receiver
 from tests.support.docs import code_blocks
 from tests.support.server import running_service
 from tests.support.tiers import need_program
@@ -18,8 +19,8 @@ from tests.support.waiting import free_port, wait_until
 ADDRESS = "127.0.0.1:8000"
 
 
-def recipe(language, marker):
-    [block] = [block for block in code_blocks("integrations.md", language) if marker in block]
+def recipe(language, marker, page="integrations.md"):
+    [block] = [block for block in code_blocks(page, language) if marker in block]
     return block
 
 
@@ -46,6 +47,18 @@ def test_curl_reads_and_searches_and_a_list_opens_the_gate(tmp_path):
         read, found = run_shell(recipe("sh", "/v1/recognize"), server, tmp_path)
     assert read["plates"][0]["text"] == "AB12CDE"
     assert len(found["items"]) == 2
+
+
+@pytest.mark.services
+def test_a_rule_opens_a_relay_behind_digest(tmp_path):
+    with Receiver(login="SHA-256") as relay, running_service(tmp_path) as server:
+        script = recipe("sh", "/v1/rules", "rules.md").replace("PASSWORD", PASSWORD)
+        script, count = re.subn(r"(?<=@)[\d.]+", relay.origin.removeprefix("http://"), script)
+        assert count == 1
+        run_shell(script, server, tmp_path)
+        server.record("AB12CDE")
+        paths = [request.path for request in relay.accepted(2)]
+    assert paths == ["/rpc/Switch.Set?id=0&on=true&toggle_after=1"] * 2
 
 
 def test_the_subscriber_resumes_when_it_or_the_service_restarts(tmp_path):

@@ -6,8 +6,9 @@ import zlib
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from importlib.metadata import version
-from typing import Any, Protocol
+from typing import Any
 
+from platewatch.app.parking.records import Site
 from platewatch.app.passes.records import Event, EventKind, StoredPass
 from platewatch.app.rules.rule import blocks_of
 from platewatch.pipeline.vehicle import Vehicle
@@ -57,23 +58,6 @@ class Topics:
         return f"{self.root}/+/{leaf}"
 
 
-class Occupancy(Protocol):
-    """A car park's count."""
-
-    @property
-    def id(self) -> str: ...
-    @property
-    def name(self) -> str: ...
-    @property
-    def inside(self) -> int: ...
-    @property
-    def capacity(self) -> int | None: ...
-    @property
-    def free(self) -> int | None: ...
-    @property
-    def is_full(self) -> bool: ...
-
-
 @lru_cache(maxsize=4096)
 def camera_discovery(prefix: str, topics: Topics, camera: str) -> tuple[str, str]:
     """The topic and payload that announce a camera."""
@@ -101,7 +85,7 @@ def site_discovery(prefix: str, topics: Topics, id: str, name: str) -> tuple[str
     return f"{prefix}/device/{device}/config", _device(device, name, [topics.status], entities)
 
 
-def occupancy(site: Occupancy) -> str:
+def occupancy(site: Site) -> str:
     counts = {"inside": site.inside, "capacity": site.capacity, "free": site.free}
     return json.dumps({"id": site.id, **counts, "full": site.is_full})
 

@@ -16,10 +16,10 @@ from platewatch.app.delivery.senders.broker import BrokerConnection, BrokerError
 from platewatch.app.delivery.senders.home_assistant import (
     OFFLINE,
     ONLINE,
-    Occupancy,
     Topics,
     safe_id,
 )
+from platewatch.app.parking.records import Site
 from platewatch.app.passes.records import GATE_MAX_AGE_S, EventKind, MediaKind, StoredPass
 from platewatch.app.settings.delivery import MqttConfig
 from platewatch.app.storage.errors import StoreError
@@ -30,7 +30,7 @@ _TAKEN = Result(Fate.TAKEN, "the broker took it")
 _SKIPPED = Result(Fate.SKIPPED, "it could no longer open a gate safely")
 
 Cameras = Callable[[], Iterable[CameraStatus]]
-CarParks = Callable[[], Iterable[Occupancy]]
+CarParks = Callable[[], Iterable[Site]]
 
 
 class Retained:
@@ -60,7 +60,7 @@ class Retained:
             states[self._topics.of(camera.name, "availability")] = ONLINE if is_live else OFFLINE
         self._retain(states)
 
-    def show_sites(self, sites: Iterable[Occupancy]) -> None:
+    def show_sites(self, sites: Iterable[Site]) -> None:
         """A car park that is gone leaves no count and no device."""
         states = dict.fromkeys(self._site_topics, "")
         for site in sites:

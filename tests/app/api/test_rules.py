@@ -1,9 +1,12 @@
 import json
 import time
+from contextlib import suppress
 from datetime import datetime
 
 import pytest
 
+from platewatch.app.storage.database.base import Room
+from platewatch.app.storage.errors import StoreError
 from tests.app.delivery.receiver import PASSWORD, USER, Receiver
 from tests.support.server import bearer, running_service
 from tests.support.waiting import wait_until
@@ -192,3 +195,21 @@ def test_a_webhook_is_listed_without_its_address_and_its_refusals_can_be_resent(
             answer = server.http.request(method, f"/v1/deliveries/{path}", params=target)
             assert answer.json() == {"events": 1}
         assert sorted(request.event["seq"] for request in archive.accepted(3)) == [2, 3, 4]
+
+
+def test_the_gate_opens_once_on_a_full_disk_and_with_the_database_deleted(tmp_path, monkeypatch):
+    with Receiver() as relay, suppress(StoreError), running_service(tmp_path) as server:
+        server.http.post("/v1/lists", json={"name": "residents"})
+        server.http.post("/v1/lists/residents/entries", json={"plate": "AB12CDE"})
+        create(server, call(relay.url + "?id={id}")).raise_for_status()
+        with monkeypatch.context() as full:
+            full.setattr(server.service.store.database, "room", lambda: Room.NONE)
+            ids = [server.record()]
+            relay.accepted(1)
+        wait_until(lambda: server.http.get(f"/v1/plates/{ids[0]}").is_success)
+        assert summaries(server, ids[0]) == ["opened: residents, relay answered 204"]
+        server.service.store.database.path.unlink()
+        ids.append(server.record())
+        relay.accepted(2)
+    assert [request.query["id"] for request in relay.requests] == ids
+    assert len(ids) == 2

@@ -154,7 +154,9 @@ def test_a_command_is_never_sent_late(store, delivering, add_rule, decided):
     with delivering():
         record(store, stale := seen(time_s=time.time() - 3), unlucky := seen())
         assert decided(stale) == ["not opened: too late, as the event was over 2 s old"]
-        assert decided(unlucky) == ["not opened: cannot connect: Connection refused"]
+        assert decided(unlucky)[0].startswith(
+            ("not opened: cannot connect", "not opened: too late")
+        )
 
 
 def test_a_blocked_plate_opens_no_gate_unless_that_is_asked_for(

@@ -135,7 +135,7 @@ class EventShape(BaseModel, frozen=True, extra="allow"):
         return cls(
             seq=event.seq,
             type=event.type,
-            plate=event.pass_ and PassShape.of(event.pass_),
+            plate=PassShape.of(event.pass_) if event.pass_ else None,
             replayed=replayed,
             stored=event.seq is not None,
             **event.facts,

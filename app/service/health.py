@@ -3,11 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from platewatch.app.delivery.deliveries import Deliveries
 from platewatch.app.passes.records import Event, EventKind, Facet
 from platewatch.app.service.supervisor import Supervisor
 from platewatch.app.storage.database.base import Room
@@ -40,13 +39,20 @@ class Problem:
 
 
 class HealthMonitor:
+    """Gathers the problems of the service's parts, and announces those that last."""
+
     def __init__(
-        self, store: Store, recorder: Recorder, supervisor: Supervisor, deliveries: Deliveries
+        self,
+        store: Store,
+        recorder: Recorder,
+        supervisor: Supervisor,
+        *others: Callable[[], Iterable[str]],
     ) -> None:
+        """`others` each tell their problems from memory, as "subject: detail"."""
         self._store = store
         self._recorder = recorder
         self._supervisor = supervisor
-        self._deliveries = deliveries
+        self._others = others
         self._disk: DiskUse | None = None
         self._forecast_due_s = 0.0
         self._announced: dict[str, Problem] = {}
@@ -70,7 +76,7 @@ class HealthMonitor:
         for id, camera in self._supervisor.statuses().items():
             for fault in camera.problems:
                 yield Problem(id, f"camera {camera.name}: {fault}", camera.name)
-        for fault in self._deliveries.problems():
+        for fault in (fault for problems in self._others for fault in problems()):
             yield Problem(fault.partition(":")[0], fault)
 
     def disk_use(self) -> DiskUse:

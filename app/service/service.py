@@ -13,6 +13,7 @@ from platewatch.app.delivery.deliveries import Deliveries
 from platewatch.app.lists.matcher import Matcher
 from platewatch.app.service.backups import Backups
 from platewatch.app.service.health import HealthMonitor
+from platewatch.app.service.parking import Parking
 from platewatch.app.service.registry import CameraRegistry
 from platewatch.app.service.supervisor import Supervisor
 from platewatch.app.settings.cameras import CameraConfig
@@ -35,6 +36,7 @@ class Service:
     fleet: Fleet
     cameras: CameraRegistry
     supervisor: Supervisor
+    parking: Parking
     health: HealthMonitor
     backups: Backups
 
@@ -53,10 +55,18 @@ def open_service(settings: Settings, given: Sequence[CameraConfig] = ()) -> Iter
         pool = stack.enter_context(closing(RecognitionPool(settings.workers)))
         fleet = stack.enter_context(closing(_fleet(settings, recognizer, pool, recorder.submit)))
         supervisor = Supervisor(registry, fleet, store, recorder)
-        deliveries = Deliveries(settings, store, lambda: supervisor.statuses().values())
+        parking = Parking(store, matcher)
+        deliveries = Deliveries(
+            settings,
+            store,
+            lambda: supervisor.statuses().values(),
+            parking.standing,
+            parking.occupancy,
+        )
         _run(deliveries, after_recorder)
+        _run(parking, after_recorder)
         _run(supervisor, stack)
-        health = HealthMonitor(store, recorder, supervisor, deliveries)
+        health = HealthMonitor(store, recorder, supervisor, deliveries.problems, parking.problems)
         _run(health, stack)
         yield Service(
             settings=settings,
@@ -69,6 +79,7 @@ def open_service(settings: Settings, given: Sequence[CameraConfig] = ()) -> Iter
             fleet=fleet,
             cameras=registry,
             supervisor=supervisor,
+            parking=parking,
             health=health,
             backups=Backups(store.database, settings.data_dir / "backups"),
         )

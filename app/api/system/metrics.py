@@ -1,5 +1,6 @@
 """Prometheus metrics, gathered when they are asked for. No label holds a plate or a secret."""
 
+import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from platewatch.app.api.passes.hub import Hub
 from platewatch.app.api.uploads import Uploads
 from platewatch.app.cameras.messages import CameraState, CameraStatus
 from platewatch.app.delivery.health import TargetHealth
+from platewatch.app.parking.records import Site
 from platewatch.app.service.service import Service
 from platewatch.app.storage.database.base import Room
 from platewatch.app.storage.passes.recorder import RecorderHealth
@@ -51,6 +53,10 @@ DELIVERY: Table[TargetHealth] = {
     "delivery_skipped": (Counter, "Events given up.", lambda t: t.skipped),
     "delivery_failures": (Counter, "Failed tries.", lambda t: t.failures),
 }
+SITE: Table[Site] = {
+    "site_inside": (Gauge, "Vehicles in a car park.", lambda s: s.inside),
+    "site_capacity": (Gauge, "Its spaces, or NaN.", lambda s: s.capacity or math.nan),
+}
 SUBSCRIBERS: Table[Hub] = {
     "subscribers": (Gauge, "Open websockets.", lambda h: h.subscribers),
     "subscriber_overflows": (Counter, "Times that one fell behind.", lambda h: h.overflows),
@@ -83,6 +89,9 @@ class ServiceCollector:
         yield from _tabulated(CAMERA, ["camera"], {(c.name,): c for c in cameras})
         targets = self.service.deliveries.health()
         yield from _tabulated(DELIVERY, ["target"], {(t.name,): t for t in targets})
+        yield from _tabulated(
+            SITE, ["site"], {(s.name,): s for s in self.service.parking.occupancy()}
+        )
         yield from _tabulated(STORAGE, [], {(): self.service.recorder.health()})
         yield from _tabulated(SUBSCRIBERS, [], {(): self.hub})
         yield from _tabulated(UPLOADS, [], {(): self.uploads})

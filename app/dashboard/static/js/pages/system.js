@@ -1,6 +1,7 @@
 import { api, path } from "../api.js";
 import { fill, h, stylesheet } from "../dom.js";
 import { count, number, words } from "../format.js";
+import { deliveriesCard } from "../rules/decisions.js";
 import { can } from "../session.js";
 import { repeat } from "../timing.js";
 import { button, iconButton } from "../ui/buttons.js";
@@ -134,6 +135,7 @@ export default async function systemPage({ signal }) {
       .catch((error) => notice("bad", error.message))
       .then((cards) => fill(store, cards));
   }
-  const health = await following(loadHealth, healthCard, signal);
+  const healthCards = (now, refresh) => [healthCard(now), deliveriesCard(now.deliveries, refresh)];
+  const health = await following(loadHealth, healthCards, signal);
   return [pageHead("System", "How the service is, and what it keeps."), health, store];
 }

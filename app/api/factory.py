@@ -3,32 +3,28 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
-from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pkgutil import walk_packages
 
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import APIRouter, FastAPI
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from platewatch.app import api
-from platewatch.app.api import drop_in, uploads
 from platewatch.app.api.access.audit import AuditWriter
 from platewatch.app.api.access.callers import Callers, Tokens
 from platewatch.app.api.access.guard import MAX_BODY_BYTES, Guard, NamedBodyLimit
-from platewatch.app.api.access.roles import unless_declared
+from platewatch.app.api.access.roles import check_access_is_declared
 from platewatch.app.api.access.session import Passwords
 from platewatch.app.api.dependencies import Admission
 from platewatch.app.api.errors import add_error_handlers, refusals
 from platewatch.app.api.passes.hub import Hub
 from platewatch.app.api.spec import DESCRIPTION, FIRST_TAGS, DescribedApi
-from platewatch.app.api.system import health
 from platewatch.app.api.system.metrics import ServiceCollector
 from platewatch.app.api.uploads import Uploads
 from platewatch.app.dashboard.routes import mount
 from platewatch.app.service.service import Service
 
-SELF_GUARDED = (uploads.router, drop_in.router, health.router)
 MAX_CHECKS_AT_ONCE = 4
 
 
@@ -68,12 +64,9 @@ def create_app(service: Service, tokens: Tokens) -> FastAPI:
 
 
 def _add_routes(app: FastAPI) -> None:
-    include = partial(app.include_router, max_body_size=MAX_BODY_BYTES)
     for router in _routers():
-        if any(router is other for other in SELF_GUARDED):
-            include(router)
-        else:
-            include(router, dependencies=[Depends(unless_declared)], responses=refusals(422))
+        check_access_is_declared(router)
+        app.include_router(router, max_body_size=MAX_BODY_BYTES, responses=refusals(422))
     mount(app)
 
 

@@ -42,10 +42,8 @@ class DescribedApi(FastAPI):
         for route in iter_route_contexts(self.routes):
             if not (isinstance(route.original_route, APIRoute) and route.include_in_schema):
                 continue
+            access = str(declared_access(route.dependencies))
             for method in route.methods or ():
-                access = declared_access(route.dependencies) or (
-                    "viewer" if method == "GET" else "admin"
-                )
                 _describe_operation(spec["paths"][route.path_format][method.lower()], access)
 
 

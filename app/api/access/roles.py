@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, params
+from fastapi import APIRouter, Depends, HTTPException, params
 from fastapi.requests import HTTPConnection
+from fastapi.routing import iter_route_contexts
 from fastapi.security import HTTPBearer
 
 from platewatch.app.accounts.identity import Role as Role
@@ -87,8 +88,11 @@ def declared_access(dependencies: Sequence[params.Depends]) -> str | None:
     return next((name for name, its in _STRICTEST_FIRST.items() if its.dependency in calls), None)
 
 
-async def unless_declared(connection: HTTPConnection) -> None:
-    """On a route that declares nothing, viewers read and admins write."""
-    if not declared_access(connection.scope["route"].dependencies):
-        reads = connection.scope.get("method", "GET") in ("GET", "HEAD")
-        await _Needs(Role.VIEWER if reads else Role.ADMIN)(await _bearer(connection))
+def check_access_is_declared(router: APIRouter) -> None:
+    """A route that forgot to say would be open to everyone."""
+    for route in iter_route_contexts(router.routes):
+        if not declared_access(getattr(route, "dependencies", ())):
+            raise TypeError(
+                f"{route.path} ({route.name}) does not say who may call it: "
+                "give it dependencies=[VIEWER], [OPERATOR], [ADMIN], [RECOGNITION] or [ANYONE]"
+            )

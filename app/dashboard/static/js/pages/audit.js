@@ -22,7 +22,7 @@ const KINDS = {
   erased: "Erasures",
   gate: "Gates",
   "list entry": "Lists",
-  rule: "Rules",
+  "rule delivery": "Rules",
   camera: "Cameras",
   "site visit": "Car parks",
   "user key": "Users and keys",

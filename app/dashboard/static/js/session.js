@@ -13,7 +13,6 @@ otherTabs.onmessage = () => loadSession().catch(() => {});
 
 /** Whether the caller has this role, or a higher one. */
 export const can = (role) => ROLES.indexOf(session.role) >= ROLES.indexOf(role);
-export const isAdmin = () => can("admin");
 
 let adoptions = 0;
 let changesUnderWay = 0;

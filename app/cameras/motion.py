@@ -143,10 +143,12 @@ class MotionGate:
         self._view = view
         self.small.set_view(view)
 
+    def restart(self) -> None:
+        """For a new connection, which is decoded until it has been compared."""
+        self._fed, self._compared_s = None, -math.inf
+
     def select(self, packet: Packet) -> Iterator[Packet]:
         """The held packets to decode, now that this one has come."""
-        if self._fed and self._fed.number >= packet.number:  # a new connection
-            self._fed = None
         span = self._span(packet)
         if span and not self.is_open:
             self._detector, self._onset_s = MotionDetector(self._view), None
@@ -170,7 +172,8 @@ class MotionGate:
             self._detector, self._onset_s = None, frame.time_s
         small = self.small.latest
         is_still = self.small.moved_s < frame.time_s - self._before_s
-        if small and is_still and frame.time_s - self._compared_s > 1:
+        is_fresh = small and frame.time_s - small.time_s < PATIENCE_S
+        if small and is_fresh and is_still and frame.time_s - self._compared_s > 1:
             self._compared_s = frame.time_s
             is_alike = are_alike(sketch(frame.image), sketch(small.image))
             self._unlike_since_s = None if is_alike else self._unlike_since_s or frame.time_s
@@ -179,8 +182,7 @@ class MotionGate:
         small, now_s = self.small, packet.time_s
         starts_s = []
         is_doubted = not small.latest or small.health.fault or self._unlike_since_s
-        is_untried = not self._fed or self._compared_s == -math.inf
-        if is_doubted or is_untried or not self._buffer.has_start:
+        if is_doubted or self._compared_s == -math.inf or not self._buffer.has_start:
             starts_s.append(now_s - HOLD_S if self._buffer.has_start else -math.inf)
         if small.latest and now_s - small.latest.time_s > PATIENCE_S:
             starts_s.append(small.latest.time_s - self._before_s)

@@ -1,5 +1,7 @@
 """Passes with no service around them. Of a file no frame is dropped, so each run is the same."""
 
+import atexit
+import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
@@ -29,13 +31,15 @@ from platewatch.pipeline.video.passes import EventType, Pass, PassEvent, Picture
 from platewatch.pipeline.video.view import View
 from platewatch.pipeline.video.watcher import Watcher
 
-MAX_WAITING_EVENTS = 16
+MAX_WAITING_EVENTS = 100
 POLL_S = 0.1
 
 Progress = Callable[[float], None]
 """Told the share of the file that is done, from 0 to 1. It may raise to stop the scan."""
 OnFrame = Callable[[Image, float, Watcher], None]
 """Told each frame of a file as it is displayed, and its time, once the watcher has had it."""
+
+logger = logging.getLogger(__name__)
 
 
 def watch(
@@ -108,18 +112,21 @@ def _file_events(
 
 
 def _live_events(source: Source, watcher: Watcher) -> Generator[PassEvent, None, None]:
-    """While the caller takes no events, frames are dropped, so that it never lags."""
     events: Queue[PassEvent] = Queue(MAX_WAITING_EVENTS)
-    closed = Event()
 
     def report(_: str, event: PassEvent) -> None:
-        while not closed.is_set():
-            with suppress(Full):
-                events.put(event, timeout=POLL_S)
-                break
+        try:
+            events.put_nowait(event)
+        except Full:
+            logger.warning("%s: an event was lost, as %d are not taken", source, events.maxsize)
+
+    def stop() -> None:
+        worker.stop(end_passes=False)
+        worker.receivers[0].join(CLOSE_TIMEOUT_S)
 
     with closing(RecognitionPool(1)) as pool:
         worker = CameraWorker(CameraConfig(name="camera", source=source), watcher, pool, report)
+        atexit.register(stop)  # Python aborts if OpenCV returns to a thread while it shuts down
         try:
             while True:
                 try:
@@ -129,9 +136,8 @@ def _live_events(source: Source, watcher: Watcher) -> Generator[PassEvent, None,
                     if status.state is CameraState.OFFLINE and not status.frames_decoded:
                         raise VideoError(f"{source}: {status.error}") from None
         finally:
-            closed.set()
-            worker.stop(end_passes=False)
-            worker.receivers[0].join(CLOSE_TIMEOUT_S)
+            atexit.unregister(stop)
+            stop()
 
 
 class ScannedPass(TrackedShape, frozen=True):

@@ -235,6 +235,8 @@ class CameraWorker:
         return [_rejected_plate(rejection) for rejection in self._analysis.watcher.rejections]
 
     def _select(self, packets: Iterator[Packet]) -> Iterator[Packet]:
+        if self._gate:
+            self._gate.restart()
         for packet in self._buffer.fill(packets):
             yield from self._gate.select(packet) if self._gate else (packet,)
             self._cut_clips(packet.time_s)

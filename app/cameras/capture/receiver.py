@@ -16,7 +16,7 @@ from platewatch.app.cameras.capture.timing import Intake
 from platewatch.app.cameras.capture.video import VideoError, VideoFormat
 from platewatch.app.cameras.messages import CameraState
 from platewatch.app.clock import uptime_s
-from platewatch.app.settings.camera_source import Source, VideoFile
+from platewatch.app.settings.camera_source import Source, VideoFile, Webcam
 from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.pipeline.geometry import Image
 
@@ -83,7 +83,7 @@ class Receiver:
     def condition(self) -> tuple[CameraState, str | None]:
         """The state and its cause. The thread can't tell of a wait while it is in it."""
         state, cause, intake = *self._condition, self.intake
-        if state is CameraState.ENDED or not isinstance(self._source, CameraUrl):
+        if state is CameraState.ENDED or not isinstance(self._source, CameraUrl | Webcam):
             return state, cause
         if state is CameraState.LIVE and uptime_s() - intake.heard_s > SILENCE_S:
             return CameraState.OFFLINE, f"no picture for {SILENCE_S} s"

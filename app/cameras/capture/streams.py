@@ -17,7 +17,13 @@ from platewatch.app.cameras.capture.packets import (
     read_packets,
 )
 from platewatch.app.cameras.capture.timing import ArrivalClock, CaptureClock, Intake
-from platewatch.app.cameras.capture.video import Capture, VideoError, VideoFormat, open_webcam
+from platewatch.app.cameras.capture.video import (
+    READ_TIMEOUT_S,
+    Capture,
+    VideoError,
+    VideoFormat,
+    open_webcam,
+)
 from platewatch.app.clock import uptime_s
 from platewatch.app.settings.camera_source import Drawn, Source, VideoFile, Webcam
 from platewatch.app.settings.camera_url import CameraUrl
@@ -96,7 +102,7 @@ class _Opener:
     def webcam(self, webcam: Webcam) -> Stream:
         if not (video := open_webcam(webcam.index)):
             raise VideoError(f"webcam {webcam.index} is missing, in use, or closed to this user")
-        capture = self._hold(Capture(video))
+        capture = self._hold(Capture(video, READ_TIMEOUT_S))
         return Stream(capture, self._on_arrival(capture))
 
     def drawing(self, source: Drawn) -> Stream:

@@ -14,8 +14,8 @@ from platewatch.app.cameras.capture.video import VideoError
 from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.models.training.traffic import still
 from tests.app.cameras.conftest import PLATE
-from tests.app.cameras.links import link_to
 from tests.app.cameras.mjpeg import mjpeg_camera
+from tests.support.links import link_to
 from tests.support.rtsp import RtspServer, hashed
 from tests.support.tiers import need_program
 from tests.support.waiting import free_port

@@ -11,8 +11,8 @@ import pytest
 from platewatch.app.cameras.capture.video import VideoError
 from platewatch.app.cameras.setup import streams
 from platewatch.app.cameras.setup.streams import find_streams, parse_address
-from tests.app.cameras.links import link_to
 from tests.app.cameras.onvif_camera import onvif_camera
+from tests.support.links import link_to
 from tests.support.rtsp import PASSWORD, USER, RtspServer
 from tests.support.tiers import need_program
 from tests.support.waiting import free_port

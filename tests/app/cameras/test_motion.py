@@ -129,6 +129,9 @@ def test_a_real_camera_rests_wakes_and_outlives_its_small_stream(
     assert (shown.width, shown.plates[0].text, fleet.status().problems) == (720, PLATE, [])
     wait_until(lambda: fleet.picture("gate").time_s > shown.time_s)
 
+    server.publish(main)
+    wait_until(lambda: fleet.status().reconnects, 20)
+
     server.unpublish("small")
     wait_until(lambda: "decoded in full" in "".join(fleet.status().problems))
     fleet.await_analysed(3)

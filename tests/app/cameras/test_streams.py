@@ -12,8 +12,8 @@ from platewatch.app.cameras.scan import watch
 from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.models.training.traffic import Scene, drive_by, still, write_clip
 from tests.app.cameras.conftest import PLATE
-from tests.app.cameras.links import link_to
 from tests.app.cameras.mjpeg import mjpeg_camera
+from tests.support.links import link_to
 from tests.support.rtsp import H264, H265, RtspServer, ffmpeg, to_h264
 from tests.support.waiting import free_port, wait_until
 

@@ -47,11 +47,15 @@ def start_api(nodes, tmp_path):
 @pytest.mark.services
 def test_a_camera_outlives_its_node_with_its_open_pass(nodes, camera_url, start_api):
     owner = start_api()
-    added = owner.http.post("/v1/cameras", json={"name": "gate", "source": camera_url})
+    added = owner.http.post(
+        "/v1/cameras", json={"name": "gate", "source": camera_url, "clips": True}
+    )
     camera = f"/v1/cameras/{added.raise_for_status().json()['id']}"
     other = start_api()
     with other.subscribe("after=0") as websocket:
         seen = receive(websocket)
+        clip = wait_until(lambda: other.get(f"/v1/plates/{seen['plate']['id']}")["clip"])
+        assert b"ftyp" in other.http.get(clip).content[:8]
 
         nodes.kill_node()
         wait_until(lambda: "waiting for Ray" in (owner.get(camera)["error"] or ""))

@@ -1,4 +1,9 @@
-from platewatch.app.cameras.cluster.actor import MAX_MESSAGES, UnacknowledgedMessages
+from platewatch.app.cameras.cluster.actor import (
+    MAX_CLIP_BYTES,
+    MAX_MESSAGES,
+    UnacknowledgedMessages,
+)
+from platewatch.app.cameras.messages import ClipMessage
 
 
 def test_messages_stay_until_they_are_known_to_have_arrived():
@@ -17,3 +22,10 @@ def test_overflow_drops_the_oldest_and_leaves_a_gap_in_the_numbers():
         outbox.put(message)
     kept = outbox.after(0, 0)
     assert (len(kept), kept[0]) == (MAX_MESSAGES, (3, 2))
+
+
+def test_clips_that_wait_are_bounded_and_push_out_no_pass():
+    outbox, clip = UnacknowledgedMessages(), ClipMessage(None, bytes(MAX_CLIP_BYTES // 4 + 1))
+    for message in ["seen", *[clip] * MAX_MESSAGES, "left"]:
+        outbox.put(message)
+    assert [message for _, message in outbox.after(0, 0)] == ["seen", *[clip] * 4, "left"]

@@ -15,13 +15,13 @@ from platewatch.app.cameras.capture.receiver import Frame, Receiver
 from platewatch.app.cameras.health import PictureHealth
 from platewatch.app.cameras.messages import CameraState
 from platewatch.app.settings.camera_source import Source
-from platewatch.pipeline.geometry import Floats, Image
+from platewatch.pipeline.geometry import Box, Floats, Image
 from platewatch.pipeline.video.motion import MotionDetector
 from platewatch.pipeline.video.view import View
 
 LOOK_INTERVAL_S = 0.07
 BEFORE_MOTION_S = 0.3
-AFTER_MOTION_S = 0.4
+AFTER_MOTION_S = 0.25
 """Both come on top of the streams' skew and of the interval of the small one's frames."""
 UNKNOWN_SKEW_S = 3
 MAX_SKEW_S = 5
@@ -31,6 +31,13 @@ PATIENCE_S = 1.5
 AUDIT_INTERVAL_S = 30
 AUDIT_S = 0.15
 """Enough frames for a decoder that holds some back to give up the key frame."""
+SOFTENED_SIDE_PX = 250
+SPOT_GRID = (32, 32)
+SPOT_INTERVAL_S = 1.1
+"""A clock ticks in each."""
+LARGEST_SPOT = 0.2
+RESTLESS_SHARE = 0.75
+"""Reached after 15 s. A vehicle that crept on the spot for so long has been looked at."""
 SKETCH_SIZE = (24, 14)
 FAINTEST_CONTRAST = 12
 """Grey levels. Below it, a dark picture's noise would be taken for its scene."""
@@ -51,6 +58,42 @@ def are_alike(one: Floats, other: Floats) -> bool:
     return bool(np.mean(abs(one - other) > 0.5) <= MOST_UNLIKE_SHARE)
 
 
+def _softened(image: Image) -> Image:
+    """At a low bit rate, edges ring anew after each key frame."""
+    while max(image.shape) > SOFTENED_SIDE_PX:
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.blur(image, (3, 3))
+
+
+class RestlessSpots:
+    """Small places that change in second after second, as the camera's own clock does."""
+
+    def __init__(self) -> None:
+        self._shares = np.zeros(SPOT_GRID, np.float32)
+        self._changed = np.zeros(SPOT_GRID, np.float32)
+        self._counted_s = -math.inf
+
+    def learn(self, boxes: list[Box], time_s: float) -> None:
+        for box in filter(_is_small, boxes):
+            _cells(self._changed, box)[:] = 1
+        if time_s - self._counted_s >= SPOT_INTERVAL_S:
+            self._shares = 0.9 * self._shares + 0.1 * self._changed
+            self._changed[:], self._counted_s = 0, time_s
+
+    def explain(self, boxes: list[Box]) -> bool:
+        return all(_is_small(b) and _cells(self._shares, b).max() > RESTLESS_SHARE for b in boxes)
+
+
+def _is_small(box: Box) -> bool:
+    return max(box.width, box.height) < LARGEST_SPOT
+
+
+def _cells(grid: Floats, box: Box) -> Floats:
+    rows, columns = SPOT_GRID
+    down = slice(int(box.y * rows), math.ceil(box.bottom * rows))
+    return grid[down, int(box.x * columns) : math.ceil(box.right * columns)]
+
+
 class SmallStream:
     """Watches the small stream on a thread of its own. Times are uptimes of capture."""
 
@@ -59,6 +102,7 @@ class SmallStream:
         self.receiver = Receiver(source, self)
         self.latest: Frame | None = None
         self.health = PictureHealth()
+        self.spots = RestlessSpots()
         self.interval_s = 0.0
         """Between the latest two frames that were looked at."""
         self.moved_s = -math.inf
@@ -83,7 +127,9 @@ class SmallStream:
     def on_frame(self, frame: Frame) -> None:
         before_s = self.latest.time_s if self.latest else frame.time_s
         self.interval_s = min(frame.time_s - before_s, PATIENCE_S)
-        if self._detector.update(frame.image):
+        boxes = self._detector.update(_softened(frame.image))
+        self.spots.learn(boxes, frame.time_s)
+        if not self.spots.explain(boxes):
             if frame.time_s - self.moved_s > MAX_SKEW_S:
                 self.onset_s = frame.time_s
             self.moved_s = frame.time_s
@@ -168,7 +214,7 @@ class MotionGate:
 
     def observe(self, frame: Frame) -> None:
         """A frame of the main stream."""
-        if self._detector and self._detector.update(frame.image):
+        if self._detector and not self.small.spots.explain(self._detector.update(frame.image)):
             self._detector, self._onset_s = None, frame.time_s
         small = self.small.latest
         is_still = self.small.moved_s < frame.time_s - self._before_s

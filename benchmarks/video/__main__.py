@@ -25,6 +25,7 @@ CAMERAS = {
 STATED_CAMERAS = 16
 """The load that the docs state. Its run plays every made pass."""
 OVERLOAD = 3
+LOSS = 0.05
 WORK = Path(gettempdir(), "platewatch-video-benchmark")
 
 
@@ -34,6 +35,7 @@ class Part(StrEnum):
     LIVE = "live"
     FULL_HD = "1080p"
     OVERLOAD = "overload"
+    LOSS = "loss"
 
 
 def main(
@@ -60,6 +62,8 @@ def main(
                 capacity.remember(capacity.Row.of(run, work, name), work)
         if Part.OVERLOAD in parts:
             _overload(data, work, name, seconds)
+        if Part.LOSS in parts:
+            _loss(data, work, name)
     if Part.LIVE in parts or Part.FULL_HD in parts:
         _print_table(capacity.HEADINGS, [row.cells() for row in capacity.latest_rows(work)])
     if plot:
@@ -119,6 +123,14 @@ def _overload(data: Path, work: Path, engine: EngineName, seconds: float) -> Non
         for samples in quarters
     ]
     _print_table(["until s", "worst camera's lag ms", "MB", "frames dropped"], rows)
+
+
+def _loss(data: Path, work: Path, engine: EngineName) -> None:
+    made = reels.traffic_reels(data / "test")[:4]
+    tally = live.run_live(made, len(made), work, engine, made[0].duration_s, loss=LOSS).tally
+    print(*tally.faults, sep="\n")
+    print(f"{engine}, {LOSS:.0%} of packets lost: {tally.right} of {tally.passes} right", end=", ")
+    print(f"{tally.seen - tally.seen_right} seen wrongly, {tally.unlabelled} other passes")
 
 
 def _print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -79,9 +79,10 @@ def run_live(
     engine: EngineName,
     duration_s: float,
     slowdown: float = 1,
+    loss: float = 0,
 ) -> LiveRun:
     with (
-        live_service(reels, cameras, folder, engine, slowdown) as (service, feeds),
+        live_service(reels, cameras, folder, engine, slowdown, loss) as (service, feeds),
         service.subscribe(max_queue=None) as websocket,
     ):
         samples, messages = [Sample.of(service)], []

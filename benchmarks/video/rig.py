@@ -6,13 +6,14 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.video.reels import FPS, Reel
 from platewatch.pipeline.engines import EngineName
+from tests.support.links import link_to
 from tests.support.rtsp import RtspServer
 from tests.support.server import ServeProcess, serve_process
 from tests.support.waiting import wait_until
@@ -31,12 +32,22 @@ class Feed:
 
 @contextmanager
 def live_service(
-    reels: Sequence[Reel], cameras: int, folder: Path, engine: EngineName, slowdown: float = 1
+    reels: Sequence[Reel],
+    cameras: int,
+    folder: Path,
+    engine: EngineName,
+    slowdown: float = 1,
+    loss: float = 0,
 ) -> Iterator[tuple[ServeProcess, dict[str, Feed]]]:
     """With the feeds by camera name, once all are live. Further cameras share the first feeds."""
     clips = {reel: reel.clip(folder) for reel in reels[:cameras]}
-    with TemporaryDirectory() as name, RtspServer(scratch := Path(name)) as rtsp:
+    with (
+        TemporaryDirectory() as name,
+        RtspServer(scratch := Path(name)) as rtsp,
+        link_to(rtsp, loss=loss) as link,
+    ):
         feeds = [_publish(rtsp, reel, clip, scratch) for reel, clip in clips.items()]
+        feeds = [replace(feed, url=link.carry(feed.url)) for feed in feeds] if loss else feeds
         by_name = {f"camera{index}": feeds[index % len(feeds)] for index in range(cameras)}
         arguments = "--engine", engine, "--config", _write_settings(scratch, by_name)
         with serve_process(scratch, *arguments, env=_slowing(slowdown)) as service:

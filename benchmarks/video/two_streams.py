@@ -31,7 +31,7 @@ from tests.support.server import ServeProcess, serve_process
 SIZE = (2560, 1440)
 GOP_S = 2
 HEADWAY_S = 30
-LEAD_S = 16
+LEAD_S = 12
 """For a service to connect, and come to rest."""
 ENCODERS = {
     "h264": "libx264 -preset superfast -x264-params nal-hrd=cbr:scenecut=0",
@@ -147,17 +147,17 @@ def cpu_s(service: ServeProcess) -> float:
     return sum(psutil.Process(service.process.pid).cpu_times()[:2])
 
 
-def cost(passing: list[Segment], codec: str, work: Path, rounds: int) -> None:
+def cost(passing: list[Segment], first: Segment, codec: str, work: Path) -> None:
     """Three services watch one camera, while this thread only decodes its main stream."""
     with TemporaryDirectory() as name, RtspServer(Path(name)) as rtsp, ExitStack() as stack:
         kinds = {"one stream": {"small": False}, "two streams": {}, "with clips": {"clips": True}}
         services = [serve(stack, [table(rtsp, "gate", **options)]) for options in kinds.values()]
-        # The first vehicle of all tells how far the streams are apart, and is not counted.
-        warm_up = [*[QUIET] * (LEAD_S // GOP_S), passing[2]]
-        segments = [*warm_up, *playlist(passing, 8, rounds * HEADWAY_S)]
+        # The `first` vehicle tells how far the streams are apart, and is not counted.
+        warm_up = [*[QUIET] * (LEAD_S // GOP_S), first]
+        segments = [*warm_up, *playlist(passing, 6, len(passing) * HEADWAY_S)]
         timed = publish(rtsp, "gate", segments, codec, work)[1:]
         capture = stack.enter_context(closing(connect(CameraUrl.parse(rtsp.url("gate")))))
-        edges = [start_s - 1 for start_s, _ in timed[: rounds + 1]]
+        edges = [start_s - 1 for start_s, _ in timed[: len(passing) + 1]]
         threads = stack.enter_context(ThreadPoolExecutor(len(services)))
         listeners = [threads.submit(seen_until, service, edges[-1]) for service in services]
         marks = []
@@ -221,7 +221,9 @@ def main(
     data: Annotated[Path, typer.Argument(help="The folder that holds test/.")],
     codec: Annotated[list[str] | None, typer.Option(help="h264 or h265.")] = None,
     cameras: Annotated[int | None, typer.Option(help="Run so many at once instead.")] = None,
-    rounds: Annotated[int, typer.Option(help="Vehicles to measure, 30 s apart.")] = 4,
+    vehicle: Annotated[
+        list[str] | None, typer.Option(help="Only these: usual, crossing, fast or crawling.")
+    ] = None,
     work: Annotated[Path, typer.Option(help="Keeps the made clips.")] = WORK,
 ) -> None:
     work.mkdir(parents=True, exist_ok=True)
@@ -231,8 +233,9 @@ def main(
             segment.file(name, work)
         if cameras:
             many(passing, name, work, cameras)
-        elif rounds:
-            cost(passing, name, work, rounds)
+        else:
+            chosen = [each for each in passing if not vehicle or each.name in vehicle]
+            cost(chosen, passing[2], name, work)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,10 @@ def picture(time_s, crossing_s):
     return image
 
 
+def with_clock(image, time_s):
+    return cv2.putText(image.copy(), f"{time_s % 60:02.0f}", (160, 10), 0, 0.3, (255,) * 3, 1)
+
+
 @dataclass
 class Outcome:
     decoded: int = 0
@@ -75,9 +79,20 @@ def simulate(crossing_s=USUAL, *, delay_s=0, every=1, seen_as=None, key_interval
         (FAST, {"delay_s": -2}, 0.25),
         (FAST, {"every": 3}, 0.2),
         (USUAL, {"seen_as": lambda image, _: cv2.resize(image, (132, 108))}, 0.22),
+        (FAST, {"seen_as": with_clock}, 0.3),
         (USUAL, {"key_interval_s": 20}, 0.6),
     ],
-    ids=["fast", "usual", "crawling", "late", "early", "slow", "squeezed", "rare key frames"],
+    ids=[
+        "fast",
+        "usual",
+        "crawling",
+        "late",
+        "early",
+        "slow",
+        "squeezed",
+        "clock",
+        "rare key frames",
+    ],
 )
 def test_every_frame_of_a_vehicle_is_decoded_and_few_others(crossing_s, small, most_decoded):
     outcome = simulate(crossing_s, **small)

@@ -4,12 +4,11 @@ Each explanation of a read gets a weight. An entry that it matches perfectly has
 whose entry was missed has far less, unless its text is one that vehicles here are known to carry.
 """
 
-import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from platewatch.app.parking.records import Status, Visit
+from platewatch.app.parking.records import HOUR_US, Status, Visit
 from platewatch.pipeline.alphabet import fold_twins
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.vehicle import Vehicle
@@ -18,7 +17,7 @@ SURE = 0.9
 """An entry with this chance is paired. Raising it trades wrong pairs for a longer queue."""
 WORTH_ASKING = 0.3
 """With less of a chance that any entry is its own, an exit is not queued."""
-FIRM_CONFIDENCE = 0.8
+FIRM_CONFIDENCE = 0.9
 """Two reads of one text that are this sure are not paired anew for a later exit."""
 
 LEAST_DOUBT = 0.01
@@ -41,9 +40,11 @@ COLOR_ODDS = {True: 3.0, False: 0.25}
 TYPE_ODDS = {True: 1.1, False: 0.3}
 """By whether they agree. Light and the side that a camera sees change both, so neither decides."""
 NEVER_SEEN_LEAVING = 30
-"""An entry that went on to show no exit of its own is far likelier to be this one's."""
+"""Beside a missed entry, one that went on to show no exit of its own is so much likelier."""
 GIVEN_UP_BEFORE = 0.2
 REFUSED = 0.05
+SHORT_STAY_US = HOUR_US
+"""All stays up to this are as likely as each other."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,16 +100,23 @@ class Option:
 def options(
     exit: Read, exited_us: int, entries: Sequence[tuple[Visit, Read]], known: Collection[str]
 ) -> list[Option]:
-    """Likeliest first. What their chances leave is that of a missed entry."""
-    weighed = []
-    for visit, entry in entries:
-        fit = _agreement(entry, exit, known) * _vehicle_odds(entry.vehicle, exit.vehicle)
-        if weight := fit * _presence(visit, exited_us):
-            weighed.append((visit, fit, weight))
+    """Likeliest first."""
     beside = [entry.text for _, entry in entries]
     missed = MISSED_ENTRY_OF_KNOWN * _stranger(exit, exit.chances, beside, known)
-    total = missed + sum(weight for *_, weight in weighed)
-    found = (Option(visit, fit / missed, weight / total) for visit, fit, weight in weighed)
+    weighed = []
+    for visit, entry in entries:
+        agreement, presence = _agreement(entry, exit, known), _presence(visit, exited_us)
+        looks = _vehicle_odds(entry.vehicle, exit.vehicle)
+        # A fleet's vehicles look alike, so there a likeness says nothing against a missed entry.
+        telling_looks = min(looks, 1) if _in_one_series(entry.text, exit.text) else looks
+        if weight := agreement * looks * presence / _stay_us(visit, exited_us):
+            odds = agreement * telling_looks / missed
+            weighed.append((visit, weight, odds, odds * presence * _hindsight(visit, exited_us)))
+    total = sum(weight for _, weight, *_ in weighed)
+    found = (
+        Option(visit, odds, chance=1 / (total / weight + 1 / against_missed))
+        for visit, weight, odds, against_missed in weighed
+    )
     return sorted(found, key=lambda option: -option.chance)
 
 
@@ -122,7 +130,13 @@ def is_same_vehicle(earlier: Read, later: Read, known: Collection[str]) -> bool:
 def _agreement(entry: Read, exit: Read, known: Collection[str]) -> float:
     """The chance of the later read, given what the earlier one says of the plate."""
     texts = entry.chances.keys() | exit.chances.keys()
-    belief = {text: entry.chance(text) * (KNOWN_BOOST if text in known else 1) for text in texts}
+    real = [text for text in texts if text in known]
+
+    def boost(text: str) -> float:
+        is_in_series = any(_in_one_series(text, other) for other in real)
+        return KNOWN_BOOST if text in known else KNOWN_BOOST * IN_SERIES if is_in_series else 1
+
+    belief = {text: entry.chance(text) * boost(text) for text in texts}
     total = sum(belief.values()) + max(LEAST_DOUBT, 1 - sum(entry.chances.values()))
     return sum(belief[text] * exit.chance(text) for text in texts) / total
 
@@ -145,16 +159,30 @@ def _presence(visit: Visit, exited_us: int) -> float:
     """How likely its vehicle was to be the one that left then, beside one that is just inside."""
     if visit.at_us > exited_us or visit.status == Status.REPEAT or visit.is_pinned:
         return 0
-    has_ended_before = (visit.ended_us or math.inf) <= exited_us
-    if visit.ended_by and has_ended_before:
+    if visit.ended_by and (visit.ended_us or 0) <= exited_us:
         return 0
-    if visit.exit_number:  # which would then be a stranger's
-        return 1 / max(1, visit.odds)
+    if visit.exited_us:  # which would then be a stranger's
+        sooner = _stay_us(visit, visit.exited_us) / _stay_us(visit, exited_us)
+        return min(1, sooner) / max(1, visit.odds)
     if visit.ending == Status.REFUSED:
         return REFUSED
-    if has_ended_before:
-        return GIVEN_UP_BEFORE
-    return NEVER_SEEN_LEAVING if visit.ending else 1
+    return GIVEN_UP_BEFORE if visit.ending and not _was_inside(visit, exited_us) else 1
+
+
+def _hindsight(visit: Visit, exited_us: int) -> float:
+    is_over = visit.ending and not visit.exit_number
+    return NEVER_SEEN_LEAVING if is_over and _was_inside(visit, exited_us) else 1
+
+
+def _was_inside(visit: Visit, at_us: int) -> bool:
+    """For one that has ended. If it was given up and then came again, only the last is dated."""
+    is_dated = visit.ending == Status.REENTERED or not visit.ended_by
+    return is_dated and at_us < (visit.ended_us or 0)
+
+
+def _stay_us(visit: Visit, exited_us: int) -> int:
+    """Between two entries, a stay that is twice as long is half as likely to end just then."""
+    return max(SHORT_STAY_US, exited_us - visit.at_us)
 
 
 def _vehicle_odds(one: Vehicle, other: Vehicle) -> float:

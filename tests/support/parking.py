@@ -3,6 +3,7 @@
 import random
 import string
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from heapq import heappop, heappush
@@ -10,10 +11,14 @@ from itertools import count, groupby
 from types import SimpleNamespace
 from uuid import UUID
 
+import numpy as np
+
 from platewatch.app.lists.matcher import Matcher
 from platewatch.app.parking.records import SiteConfig, Status
 from platewatch.app.passes.records import Event, EventKind, Facet, StoredPass
 from platewatch.app.service.parking import Parking
+from platewatch.app.settings.camera_source import Drawn
+from platewatch.app.settings.cameras import CameraConfig
 from platewatch.app.storage.database.base import Scope
 from platewatch.app.storage.names import Named
 from platewatch.app.storage.parking.sites import VisitSearch
@@ -23,6 +28,7 @@ from platewatch.pipeline.plate import Candidate
 from platewatch.pipeline.vehicle import Color, Vehicle, VehicleType
 from tests.support import passes
 from tests.support.clocks import DAY_S, HOUR_S
+from tests.support.server import RunningService, grey_pictures, running_service
 
 LANES = {"entries": [{"camera": "in"}], "exits": [{"camera": "out"}]}
 
@@ -44,7 +50,8 @@ class CarPark:
         self.store = store
         store.names.note(Facet.CAMERA, [Named(name, name) for name in ("in", "out", "in2", "out2")])
         self.restart()
-        self.id = self.parking.sites.create(SiteConfig(**{"name": "park"} | LANES | config)).id
+        sites, config = self.parking.sites, SiteConfig(**{"name": "park"} | LANES | config)
+        self.id = (sites.get(config.name) or sites.create(config)).id
 
     def restart(self):
         self.parking = Parking(self.store, Matcher(self.store.lists, self.store.clock))
@@ -259,3 +266,34 @@ class Week:
             if wrong not in (text, *avoided):
                 return wrong
             place = self._rng.randrange(len(text))
+
+
+class ServedPark(RunningService):
+    """A service with the cameras `in` and `out`, which show nothing."""
+
+    @contextmanager
+    def site(self, **config):
+        made = self.http.post("/v1/sites", json={"name": "park"} | LANES | config)
+        yield made.raise_for_status().json()
+        self.http.delete(f"/v1/sites/{made.json()['id']}")
+
+    def sighting(self, camera, read, **fields):
+        (id,) = self.service.store.names.directory().ids(Facet.CAMERA, camera)
+        message = sighting(read, camera, **{"pictures": grey_pictures()} | fields)
+        return replace(message, camera_id=id)
+
+    def cross(self, camera, read, **fields):
+        """Returns its pass's id, once it is counted."""
+        self.submit(message := self.sighting(camera, read, **fields))
+        self.service.parking.catch_up()
+        return message.pass_.id
+
+
+@contextmanager
+def served_park(folder):
+    road = Drawn(lambda _: np.random.default_rng().integers(120, 124, (96, 128, 3), np.uint8), 2)
+    cameras = [CameraConfig(name=name, source=road) for name in ("in", "out")]
+    with running_service(folder, cameras) as server:
+        park = ServedPark(server.url, server.service)
+        with park.http:
+            yield park

@@ -121,7 +121,7 @@ class Pairs:
         if entry.read.is_firmly(exit.read):
             rows.note_known(exit)
         else:
-            until_us = max(until_us, self._expires_us(visit))
+            until_us = max(until_us, self._expires_us(visit) + DAY_US)
         rows.shorten_keys(entry.number, until_us)
         rows.set_keys(exit, until_us)
         return list(filter(None, displaced))

@@ -20,6 +20,7 @@ from platewatch.app.storage.parking.reports import Reports
 from platewatch.app.storage.store import Store
 from platewatch.pipeline.vehicle import Color
 from platewatch.pipeline.video.passes import Direction
+from tests.support import parking_kills
 from tests.support.clocks import DAY_S, HOUR_S, YEAR_S, FakeTime
 from tests.support.parking import CarPark, Traffic, Week, sighting
 from tests.support.passes import left, plate, record
@@ -340,3 +341,11 @@ def test_simulated_days_are_paired_better_than_by_exact_text(file_store):
     ours, exact = week.play(file_store), week.play_by_exact_text()
     assert ours.right >= 0.99 > 0.97 > exact.right
     assert ours.wrong <= 0.005
+
+
+def test_visits_survive_kills_and_each_event_fires_once(settings):
+    processes = 3 if settings.database else 1
+    visits, events, done = parking_kills.run(settings, 40, 3, processes)
+    assert (visits, set(events.values())) == ({"complete": 20, "inside": 20}, {1})
+    assert len(events) == 40 + 20 + 20 + 1
+    assert done > 0

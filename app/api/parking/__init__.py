@@ -1,0 +1,1 @@
+"""Car parks over HTTP."""

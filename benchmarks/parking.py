@@ -43,7 +43,7 @@ _ADD_VISITS = """
         id, site_id, status, at_us, entered_us, entry_number, exited_us, exit_number, odds,
         is_overstay, is_overstay_told, is_exempt, is_pinned, was_full, was_inside, is_undated
     )
-    SELECT lower(hex(randomblob(16))), :site, iif(lone, 'expired', 'complete'), at, at, 1,
+    SELECT printf('%032x', i), :site, iif(lone, 'expired', 'complete'), at, at, 1,
         iif(lone, NULL, at + min * 60000000), iif(lone, NULL, 2), 0, min > 235, 0, 0, 0, 0, 0, 0
     FROM v
 """

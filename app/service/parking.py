@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -24,6 +25,10 @@ from platewatch.app.storage.parking.sites import Sites
 from platewatch.app.storage.store import Store
 
 TEND_INTERVAL_S = 1
+TEND_SHARE = 0.01
+"""With many sites or visits it tends less often, to spend about this share of a core."""
+LONGEST_REST_S = 10
+RELEARN_EVENTS = 2000
 BATCH_EVENTS = 50
 PAUSE_S = 0.005
 """Between two batches, so that the recorder gets its turn to write."""
@@ -34,6 +39,15 @@ STOP_TIMEOUT_S = 10
 _OF_A_READ = (EventKind.SEEN, EventKind.LEFT, EventKind.CORRECTED)
 
 logger = logging.getLogger(__name__)
+
+
+class _Learnt(NamedTuple):
+    expiry: Expiry
+    at_us: int
+    seq: int
+
+
+_UNLEARNT = _Learnt(Expiry({}), 0, 0)
 
 
 class Parking:
@@ -47,7 +61,7 @@ class Parking:
         self._unmatched: list[str] = []
         self._error: str | None = None
         self._looked_at: dict[str, int] = {}
-        self._learnt: dict[str, tuple[int, Expiry]] = {}
+        self._learnt: dict[str, _Learnt] = {}
         self._wakings = store.feed.follow()
         self._following = threading.Lock()
         self._stopped = threading.Event()
@@ -90,16 +104,19 @@ class Parking:
 
     def tend(self) -> None:
         """Overstays, expiry, and visits whose passes retention took."""
-        for site in self._latest:
-            has_more = True
-            while has_more and not self._stopped.is_set():
-                self.catch_up()  # or a vehicle that has left would overstay
+        has_more = True
+        while has_more and not self._stopped.is_set():
+            self.catch_up()  # or a vehicle that has left would overstay
+            if not (sites := self._latest):
+                return
+            for site in sites:
                 self._learn(site)
-                with self._ledgers({site.id}) as ledgers:
-                    has_more = any(ledger.mend() or ledger.tend() for ledger in ledgers)
-                    for ledger in ledgers:
-                        ledger.finish()
-                time.sleep(PAUSE_S if has_more else 0)
+            with self._ledgers({site.id for site in sites}) as ledgers:
+                has_more = False
+                for ledger in ledgers:
+                    has_more |= ledger.mend() or ledger.tend()
+                    ledger.finish()
+            time.sleep(PAUSE_S if has_more else 0)
         self._latest = self.sites.all()
 
     @contextmanager
@@ -119,9 +136,11 @@ class Parking:
             try:
                 self.catch_up()
                 if time.monotonic() >= tend_at_s:
+                    started_s = time.thread_time()
                     self.tend()
                     self._check_references()
-                    tend_at_s = time.monotonic() + TEND_INTERVAL_S
+                    rest_s = min((time.thread_time() - started_s) / TEND_SHARE, LONGEST_REST_S)
+                    tend_at_s = time.monotonic() + max(TEND_INTERVAL_S, rest_s)
                 self._error = None
                 self._wakings.next(TEND_INTERVAL_S)
             except Exception as error:
@@ -180,7 +199,7 @@ class Parking:
     def _ledger(self, connection: Connection, site: Site) -> Ledger:
         if site.id not in self._learnt:
             self._learn(site)
-        _, expiry = self._learnt.get(site.id) or (0, Expiry({}))
+        expiry = self._learnt.get(site.id, _UNLEARNT).expiry
         judges = partial(self._is_exempt, site), partial(self._is_turned_away, site)
         return Ledger(connection, site, Context(self._now_us(), expiry, *judges))
 
@@ -189,9 +208,9 @@ class Parking:
         return to_microseconds(now) if now else None
 
     def _learn(self, site: Site) -> None:
-        learnt_us, _ = self._learnt.get(site.id) or (0, None)
-        if (now_us := self._now_us()) and now_us > learnt_us + HOUR_US:
-            self._learnt[site.id] = now_us, self.sites.expiry(site.id, now_us)
+        last, now_us = self._learnt.get(site.id, _UNLEARNT), self._now_us()
+        if now_us and (now_us > last.at_us + HOUR_US or site.seq > last.seq + RELEARN_EVENTS):
+            self._learnt[site.id] = _Learnt(self.sites.expiry(site.id, now_us), now_us, site.seq)
 
     def _is_exempt(self, site: Site, entry: StoredPass) -> bool:
         """If it was on such a list when it came, or has been put on one since."""

@@ -203,15 +203,12 @@ class Ledger:
         if crossing.is_entry and (visit.is_exempt or visit.is_overstay):
             visit.is_exempt = visit.is_overstay = False  # to be judged again
         exit_number = self._pairs.part(visit) if other else visit.exit_number
+        self._rows.save(visit)
         if crossing.is_entry:
-            self._rows.save(visit)
             self._pairs.reopen_ended_by(visit)
-            self._pairs.place_entry(crossing)
-        elif not other:
-            self._rows.save(visit)
+        if entry := crossing if crossing.is_entry else other:
+            self._pairs.place_entry(entry)
         self._pairs.settle([exit_number])
-        if other and other.is_entry:
-            self._pairs.settle_around(other)
         return True
 
     def _lose_pass(self, visit: Visit) -> None:

@@ -32,7 +32,7 @@ from platewatch.app.storage.parking.rows import (
 )
 from platewatch.app.storage.search.query import find_rows
 
-MAX_SITES = 1000
+MAX_SITES = 200
 MAX_PASSES_OF_A_TEXT = 10_000
 DELETED_AT_ONCE = 2000
 PAUSE_S = 0.01

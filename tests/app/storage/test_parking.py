@@ -157,6 +157,15 @@ def test_a_correction_or_a_better_read_pairs_again(park, side):
     assert [event.type for event in park.events("entered", "exited")] == ["entered", "exited"]
 
 
+def test_correcting_an_old_exit_does_not_count_its_vehicle_twice(park):
+    park.enter(A, time_s=ago(3))
+    exit = park.exit(A, time_s=ago(2))
+    park.enter(A)
+    park.store.passes.correct(exit.pass_.id, C, ())
+    park.tend()
+    assert park.visits() == [(A, None, "reentered"), (None, C, "no_entry"), (A, None, "inside")]
+
+
 def test_an_entry_that_is_stored_after_its_exit_is_paired(park):
     park.exit(A)
     park.enter(A, time_s=ago(1))

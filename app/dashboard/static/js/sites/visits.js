@@ -1,8 +1,9 @@
 import { api, path } from "../api.js";
 import { fill, h, stylesheet } from "../dom.js";
 import { duration, nearDay, shortClock } from "../format.js";
+import { followChanges } from "../passes/changes.js";
 import { openPass } from "../passes/details.js";
-import { matchBadges, plateChip } from "../passes/parts.js";
+import { matchBadges, plateLink } from "../passes/parts.js";
 import { rememberQuery } from "../router.js";
 import { can } from "../session.js";
 import { debounce } from "../timing.js";
@@ -75,7 +76,7 @@ export function visitsOfSite(site, query, changed, signal) {
   const plateOf = (visit) =>
     h(
       "span.line",
-      h("a", { href: path`#/plates/${visit.text}` }, plateChip(visit.display_text)),
+      plateLink(visit),
       matchBadges(visit.entry ?? visit.exit),
     );
   const table = pagedTable({
@@ -109,6 +110,7 @@ export function visitsOfSite(site, query, changed, signal) {
     return table.load({ site: site.id, ...VIEWS[view].query, text: text && `*${text}*` });
   }
   load();
+  followChanges(() => search.value && table.refresh(), signal);
   const element = h(
     "section.card",
     { "aria-label": "Visits" },

@@ -27,8 +27,8 @@ from tests.app.api.access.people import TOKEN, add_key, add_user, sign_in
 from tests.support.postgres import PostgresServer
 from tests.support.server import RunningService, running_service
 
-ROUNDS = 20
-SEARCHES_A_ROUND = 40
+ROUNDS = 10
+SEARCHES_A_ROUND = 100
 
 router = APIRouter()
 

@@ -5,7 +5,7 @@ import logging
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from types import FrameType
 
 from platewatch.app.api.access.callers import Tokens
@@ -34,11 +34,19 @@ def open_server(
         yield HttpServer(create_app(service, tokens), listener), service
 
 
-def serve_until_signalled(settings: Settings, cameras: Sequence[CameraConfig]) -> None:
-    """Ctrl-C and SIGTERM both stop it in good order."""
+def serve_until_signalled(
+    settings: Settings,
+    cameras: Sequence[CameraConfig],
+    around: Callable[[Service, str], AbstractContextManager[None]] = lambda *_: nullcontext(),
+) -> None:
+    """Ctrl-C and SIGTERM both stop it in good order. `around` gets the service and its URL."""
     configure_logging(settings)
     _on_signals(signal.default_int_handler)
-    with suppress(KeyboardInterrupt), open_server(settings, cameras) as (server, service):
+    with (
+        suppress(KeyboardInterrupt),
+        open_server(settings, cameras) as (server, service),
+        around(service, server.url),
+    ):
         _on_signals(server.handle_exit)  # from here on, nothing cuts short the last writes
         logger.info("Passes are kept in %s", service.store.database.name)
         logger.info("Listening on %s", server.url)

@@ -69,8 +69,13 @@ function occupancy({ occupancy: quarters, time_zone: zone }, capacity) {
 function stays(bands) {
   const most = Math.max(1, ...bands.map(({ visits }) => visits));
   const total = bands.reduce((sum, { visits }) => sum + visits, 0);
-  const band = ({ under_s: under, visits }) => [
-    h("span.muted", under ? `Under ${under % 3600 ? span(under) : `${under / 3600} h`}` : "Longer"),
+  const brief = (seconds) => (seconds % 3600 ? span(seconds) : `${seconds / 3600} h`);
+  function label(from, to) {
+    if (!from) return `Under ${brief(to)}`;
+    return to ? `${brief(from)} to ${brief(to)}` : `Over ${brief(from)}`;
+  }
+  const band = ({ under_s: under, visits }, place) => [
+    h("span.muted", label(bands[place - 1]?.under_s, under)),
     h("span.gauge", h("span", { style: { width: `${(100 * visits) / most}%` } })),
     h("span", number(visits)),
   ];

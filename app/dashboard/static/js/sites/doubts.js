@@ -30,7 +30,7 @@ export function doubtsCard(site, changed, signal) {
     const option = ({ visit, chance }) =>
       picture(
         visit.entry,
-        `In ${when(visit.entered)} · ${percent(chance)} likely`,
+        `In: ${when(visit.entered)} · ${percent(chance)} likely`,
         choice("This one", visit.id, "primary"),
       );
     fill(
@@ -41,7 +41,7 @@ export function doubtsCard(site, changed, signal) {
       ),
       h(
         "div.card-body.doubt",
-        picture(doubt.exit, `Out ${when(doubt.exited)}`, choice("None of these", null)),
+        picture(doubt.exit, `Out: ${when(doubt.exited)}`, choice("None of these", null)),
         doubt.options.map(option),
       ),
     );

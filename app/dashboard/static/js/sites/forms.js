@@ -81,8 +81,8 @@ export async function openSiteForm(site) {
     exits.element,
     h(
       "div.pair",
-      field("Stay limit, in minutes", amount("limit", old.max_stay_s / 60)),
-      field("Expiry, in minutes", amount("expiry", old.expire_after_s / 60), EXPIRY_HINT),
+      field("Stay limit (min)", amount("limit", old.max_stay_s / 60)),
+      field("Expiry (min)", amount("expiry", old.expire_after_s / 60), EXPIRY_HINT),
     ),
     exempt.length > 0 &&
       h(

@@ -74,11 +74,7 @@ export function visitsOfSite(site, query, changed, signal) {
   let view = Object.hasOwn(VIEWS, query.view) ? query.view : "inside";
   const afterClosing = () => Promise.all([changed(), search.value && table.refresh()]);
   const plateOf = (visit) =>
-    h(
-      "span.line",
-      plateLink(visit),
-      matchBadges(visit.entry ?? visit.exit),
-    );
+    h("span.line", plateLink(visit), matchBadges(visit.entry ?? visit.exit));
   const table = pagedTable({
     url: "v1/visits",
     className: "visits",

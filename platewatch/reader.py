@@ -42,7 +42,7 @@ class Reader:
         self,
         regions: str | Sequence[str] = (),
         *,
-        engine: Literal["neural", "classic"] | None = None,
+        engine: Literal["neural", "classic", "classic-published"] | None = None,
         min_confidence: float | None = None,
         formats: Mapping[str, Sequence[str]] | None = None,
         country_files: Sequence[str | os.PathLike[str]] = (),

@@ -33,7 +33,9 @@ def _option(*names: str, help: str, metavar: str | None = None) -> Any:
 @dataclass(frozen=True, slots=True)
 class RecognitionOptions:
     config: ConfigOption = None
-    engine: Annotated[Literal["neural", "classic"] | None, _option(help="Which engine.")] = None
+    engine: Annotated[
+        Literal["neural", "classic", "classic-published"] | None, _option(help="Which engine.")
+    ] = None
     regions: Annotated[
         list[str] | None,
         _option("--region", metavar="CODE", help="Expect its plates: ru, eu, us... Repeatable."),

@@ -1,4 +1,4 @@
-"""ROC curves of the anomaly detector, over the settings of Harris and Niblack."""
+"""The paper's ROC curves of its anomaly detector, over the settings of Harris and Niblack."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,26 +8,22 @@ import numpy as np
 from sklearn.metrics import auc, roc_curve
 
 from benchmarks.papers.output import panels, report
-from benchmarks.speed import SCENE_SETS
-from platewatch.models.training.classic.detector import (
-    COARSE,
-    Examples,
-    fit_anomaly_detector,
-    gather_examples,
-)
+from platewatch.models.training.classic.published import fit_detector
 from platewatch.models.training.classic.scenes import BoxedScene, is_scene, rescaled
 from platewatch.models.training.pictures import open_picture
-from platewatch.pipeline.classic.regions import RegionFinder
+from platewatch.pipeline.classic.published import PublishedDetector, PublishedRegions, plain_hog
 from platewatch.pipeline.geometry import Box, Floats
 from platewatch.pipeline.labels import read_labelled_images
 
-FRAMES_A_SET = 40
+FRAMES = 200
 TRAINING_SCENES = 400
 SETTINGS = {
     "harris_window_px": (3, 7, 11),
-    "niblack_block_px": (20, 60, 120),
-    "niblack_k": (-0.3, 0.3, 0.9),
+    "niblack_block_px": (10, 20, 40),
+    "niblack_k": (-0.3, -0.1, 0.2),
 }
+PLATE_IOU = 0.4
+CLUTTER_IOU = 0.1
 LEAST_SENSITIVITY = 0.9
 
 
@@ -55,13 +51,13 @@ class Roc:
 
 
 def run(data: Path, plots: Path) -> None:
-    training, frames = _training_scenes(data), scored_frames(data)
+    detector, frames = fit_detector(training_scenes(data)), scored_frames(data)
     finders = {
-        (name, value): replace(RegionFinder(), **{name: value})
+        (name, value): replace(PublishedRegions(), **{name: value})
         for name, values in SETTINGS.items()
         for value in values
     }
-    rocs = {finder: _roc(finder, training, frames) for finder in set(finders.values())}
+    rocs = {finder: _roc(finder, detector, frames) for finder in set(finders.values())}
     report(
         "The anomaly detector: sensitivity / specificity under each threshold rule",
         ["setting", "value", "regions", "plates covered", "area", "least 90%", "sum", "balance"],
@@ -77,12 +73,17 @@ def run(data: Path, plots: Path) -> None:
             axis.legend()
 
 
+def scene_sets(data: Path) -> list[Path]:
+    """Each is named by its region."""
+    return sorted((data / "test").glob("??"))
+
+
 def scored_frames(data: Path) -> list[BoxedScene]:
     """200 frames of 720x576, as in the paper."""
     return [
         BoxedScene.of(open_picture(photo.path), [Box(*p.box) for p in photo.plates if p.box])
-        for name in SCENE_SETS
-        for photo in read_labelled_images(data / "test" / name)[:FRAMES_A_SET]
+        for folder in scene_sets(data)
+        for photo in read_labelled_images(folder)[: FRAMES // len(scene_sets(data))]
     ]
 
 
@@ -92,26 +93,23 @@ def share_covered(frames: list[BoxedScene], boxes: list[Floats], least_iou: floa
     return float(np.mean([frame.nearest(b)[1].max(initial=0) >= least_iou for frame, b in pairs]))
 
 
-def _training_scenes(data: Path) -> list[BoxedScene]:
-    folders = [data / "train" / name for name in ("world-openimages", "cn-ccpd-scenes")]
-    photos = [p for folder in folders for p in read_labelled_images(folder) if is_scene(p)]
+def training_scenes(data: Path) -> list[BoxedScene]:
+    folders = sorted((data / "train").iterdir())
+    photos = [p for f in folders for p in read_labelled_images(f) if p.plates and is_scene(p)]
     rng = Random(0)
-    return [BoxedScene.of(*rescaled(photo, rng)) for photo in rng.sample(photos, TRAINING_SCENES)]
+    chosen = rng.sample(photos, min(len(photos), TRAINING_SCENES))
+    return [BoxedScene.of(*rescaled(photo, rng)) for photo in chosen]
 
 
-def _roc(finder: RegionFinder, training: list[BoxedScene], frames: list[BoxedScene]) -> Roc:
-    detector = fit_anomaly_detector(_plate_regions(finder, training).descriptors)
-    regions = [finder.find(frame.pyramid) for frame in frames]
-    examples = gather_examples(frames, regions, COARSE.hog)
-    is_plate = examples.ious >= COARSE.plate_iou
-    clear = is_plate | (examples.ious < COARSE.clutter_iou)
-    scores = -detector.strangeness(examples.descriptors[clear])
-    false_rate, true_rate, _ = roc_curve(is_plate[clear], scores)
-    covered = share_covered(frames, regions, COARSE.plate_iou)
-    return Roc(true_rate, 1 - false_rate, len(is_plate) / len(frames), covered)
-
-
-def _plate_regions(finder: RegionFinder, scenes: list[BoxedScene]) -> Examples:
-    found = [(scene, finder.find(scene.pyramid)) for scene in scenes]
-    on_plates = [boxes[scene.nearest(boxes)[1] >= COARSE.plate_iou] for scene, boxes in found]
-    return gather_examples(scenes, on_plates, COARSE.hog)
+def _roc(finder: PublishedRegions, detector: PublishedDetector, frames: list[BoxedScene]) -> Roc:
+    """The regions seldom cover a plate, so the labelled boxes stand among them as plates."""
+    regions = [finder.find(frame.pyramid.levels[0]) for frame in frames]
+    is_plate, scores = [], []
+    for frame, boxes in zip(frames, regions, strict=True):
+        clutter = boxes[frame.nearest(boxes)[1] < CLUTTER_IOU]
+        is_plate += [True] * len(frame.plates) + [False] * len(clutter)
+        described = plain_hog(frame.pyramid, np.vstack([frame.plates, clutter]))
+        scores += list(-detector.strangeness(described))
+    false_rate, true_rate, _ = roc_curve(is_plate, scores)
+    count = float(np.mean([len(boxes) for boxes in regions]))
+    return Roc(true_rate, 1 - false_rate, count, share_covered(frames, regions, PLATE_IOU))

@@ -1,6 +1,7 @@
 """Sensitivity and specificity of seams over the weights a and b, on drawn Russian plates."""
 
 import itertools
+from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
@@ -11,33 +12,37 @@ from platewatch.models.training.classic.harvest import true_marks
 from platewatch.models.training.classic.specimens import drawn_specimen
 from platewatch.models.training.synthesis.mounting import paintwork
 from platewatch.models.training.synthesis.plates import PlateArtist
-from platewatch.pipeline.classic.deskew import TEXT_HEIGHT, cut_strip
+from platewatch.pipeline.classic.deskew import TEXT_ROWS, cut_strip
+from platewatch.pipeline.classic.published import as_levels, cheapest_seams
 from platewatch.pipeline.classic.segmentation import SeamCutter, ink_of
 from platewatch.pipeline.geometry import Floats
 
 PLATES = 200
 WEIGHTS = (0.1, 0.25, 0.5, 1, 2)
-DEAREST_CUT = 0.1 * TEXT_HEIGHT
-"""The paper does not say which seams are cheap enough. Without a limit only a / b would matter."""
 SLACK_PX = 2
 
 TrueStrip = tuple[Floats, Floats]
-"""Ink, and each character's left and right."""
+"""Grey pixels, and each character's left and right."""
 
 
 def run(plots: Path) -> None:
     strips = _strips()
     rates = {
-        (a, b): _rates(SeamCutter(a, b, ink_weight=0, bend_cost=0), strips, DEAREST_CUT)
+        (a, b): _rates(
+            lambda grey, a=a, b=b: cheapest_seams(as_levels(grey[TEXT_ROWS]), a, b), strips
+        )
         for a, b in itertools.product(WEIGHTS, WEIGHTS)
     }
     best = max(rates, key=lambda weights: sum(rates[weights]))
     even = min(rates, key=lambda weights: abs(np.subtract(*rates[weights])))
+    every = SeamCutter(1, 1, ink_weight=0, bend_cost=0)
     rows = {
         f"the paper's, greatest sum: a, b = {best}": rates[best],
         f"the paper's, balanced: a, b = {even}": rates[even],
-        "the paper's, a = b, every seam": _rates(SeamCutter(1, 1, 0, 0), strips, np.inf),
-        "ours, every seam": _rates(SeamCutter(), strips, np.inf),
+        "the paper's, a = b, every seam": _rates(
+            lambda grey: every.seams(as_levels(grey[TEXT_ROWS]))[0], strips
+        ),
+        "ours, every seam": _rates(lambda grey: SeamCutter().seams(ink_of(grey))[0], strips),
     }
     report(
         "Seams",
@@ -61,15 +66,14 @@ def _strips() -> list[TrueStrip]:
         if len(plate.rows) == 1:
             strip = cut_strip(plate.image, plate.rows[0].band, plate.dark_ink)
             spans = [(mark.left, mark.right) for mark in true_marks(strip, plate)]
-            strips.append((ink_of(strip.grey), np.array(spans)))
+            strips.append((strip.grey, np.array(spans)))
     return strips
 
 
-def _rates(cutter: SeamCutter, strips: list[TrueStrip], dearest: float) -> tuple[float, float]:
+def _rates(seams_of: Callable[[Floats], Floats], strips: list[TrueStrip]) -> tuple[float, float]:
     gaps_cut, characters_cut = [], []
-    for ink, spans in strips:
-        seams, costs = cutter.seams(ink)
-        cuts = seams[costs <= dearest].mean(axis=1)[:, None] + 0.5
+    for grey, spans in strips:
+        cuts = seams_of(grey).mean(axis=1)[:, None] + 0.5
         starts, ends = spans[:, 0] + SLACK_PX, spans[:, 1] - SLACK_PX
         gaps_cut += list(((cuts >= ends[:-1]) & (cuts <= starts[1:])).any(axis=0))
         characters_cut += list(((cuts > starts) & (cuts < ends)).any(axis=0))

@@ -22,10 +22,14 @@ def sobel(grey: Image) -> tuple[Floats, Floats]:
 
 
 def direction_planes(grey: Image) -> Floats:
+    return share_by_direction(*sobel(grey))
+
+
+def share_by_direction(dx: Floats, dy: Floats) -> Floats:
     """A plane for each direction. A pixel's gradient is shared between its two nearest."""
-    magnitude, angle = cv2.cartToPolar(*sobel(grey))
+    magnitude, angle = cv2.cartToPolar(dx, dy)
     steps = cv2.convertScaleAbs(angle, alpha=_ANGLE_STEPS / (2 * np.pi))
-    planes = np.empty((DIRECTIONS, *grey.shape), np.float32)
+    planes = np.empty((DIRECTIONS, *dx.shape), np.float32)
     for plane, weights in zip(planes, _direction_weights(), strict=True):
         cv2.LUT(steps, weights, plane)
         plane *= magnitude

@@ -11,6 +11,7 @@ from platewatch.pipeline.classic.machines import (
     DETECTOR_FILE,
     load_model,
 )
+from platewatch.pipeline.classic.published import PUBLISHED_FILE, PublishedChain
 from platewatch.pipeline.classic.reader import ClassicReader
 from platewatch.pipeline.engine import Engine
 
@@ -19,3 +20,8 @@ def load_classic_engine(model_dir: Path | None = None) -> Engine:
     characters = load_model(CharacterModel, CHARACTERS_FILE, model_dir)
     reader = ClassicReader(characters, load_model(Confidence, CONFIDENCE_FILE, model_dir))
     return Engine(load_model(ClassicDetector, DETECTOR_FILE, model_dir), reader)
+
+
+def load_published_engine(model_dir: Path | None = None) -> Engine:
+    chain = load_model(PublishedChain, PUBLISHED_FILE, model_dir)
+    return Engine(chain.detector, chain.reader)

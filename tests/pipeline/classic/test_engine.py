@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.speed import SCENE_SETS
 from platewatch.app.evaluation.images import evaluate_images
 from platewatch.models.training.synthesis.placing import paste
 from platewatch.pipeline.formats.decoder import Decoder
@@ -15,6 +14,7 @@ from platewatch.pipeline.geometry import Box, part_of
 from platewatch.pipeline.recognizer import Recognizer
 from tests.support.plates import backdrop, plate_picture, scene_with
 
+SCENE_SETS = ("ru", "eu", "us", "br", "cn")
 NUMBERS = {"gb": "AB12CDE", "ru": "A123BC77", "br": "KLM4821", "us": "7XYZ345", "de": "HHTL4729"}
 
 

@@ -4,7 +4,6 @@ from sklearn.datasets import make_circles
 from sklearn.kernel_approximation import Nystroem
 from sklearn.svm import LinearSVC
 
-from benchmarks.papers.characters import Split, as_table, engine_descriptor
 from platewatch.app.stills.characters import read_character_pictures
 from platewatch.models.training.classic.machines import (
     Kernel,
@@ -12,6 +11,7 @@ from platewatch.models.training.classic.machines import (
     fit_pca,
     grid_search,
 )
+from tests.support.characters import Split, as_table, engine_descriptor
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Single characters: the paper's descriptor and ours, and classifiers trained on 8 samples."""
+"""Single characters: the paper's classifier and the engine's, trained on 8 samples a class."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,11 +14,11 @@ from platewatch.models.training.classic.machines import (
     fit_pca,
     grid_search,
 )
+from platewatch.models.training.classic.published import SAMPLES, fit_machines, search_grid
 from platewatch.pipeline.alphabet import DIGITS, LETTERS, PROVINCES
 from platewatch.pipeline.classic.characters import describe_pieces
-from platewatch.pipeline.classic.descriptors import Sift, normalised, sobel
 from platewatch.pipeline.classic.deskew import TEXT_HEIGHT, TEXT_ROWS
-from platewatch.pipeline.classic.lines import ink_mask, stood_up, turned
+from platewatch.pipeline.classic.lines import ink_mask, turned
 from platewatch.pipeline.geometry import Floats, Image
 
 GROUPS = {
@@ -27,28 +27,9 @@ GROUPS = {
     "letters": LETTERS,
     "letters and digits": DIGITS + LETTERS,
 }
-SAMPLES = 8
-STANDARD_PX = 16
-SHARPENING = 0.05
 
 Pictures = Mapping[str, Sequence[Image]]
 Classifier = Callable[[Floats], Floats]
-
-
-def with_room_to_turn(tile: Image) -> Image:
-    return np.pad(tile, len(tile) // 4)
-
-
-def paper_descriptor(ink: Image, turn: bool = True) -> Floats:
-    """Smooth, sharpen, turn by PCA, scale to 16x16, and describe at the centre."""
-    smooth = cv2.GaussianBlur(ink, (5, 5), 0.8)
-    sharp = cv2.convertScaleAbs(smooth + SHARPENING * cv2.magnitude(*sobel(smooth)))
-    upright = stood_up(sharp) if turn else sharp
-    x, y, width, height = _ink_box(upright)
-    side = max(width, height) + 2
-    square = cv2.getRectSubPix(upright, (side, side), (x + (width - 1) / 2, y + (height - 1) / 2))
-    standard = cv2.resize(square, (STANDARD_PX, STANDARD_PX), interpolation=cv2.INTER_AREA)
-    return normalised(Sift(smoothing_px=0.3).histograms(standard, np.array([[0, STANDARD_PX]])))[0]
 
 
 def engine_descriptor(tile: Image) -> Floats:
@@ -84,12 +65,18 @@ class Split:
         members = np.flatnonzero(np.isin(labels, list(GROUPS[group])))
         return cls(labels, np.array(training), np.setdiff1d(members, training))
 
-    def svm(
-        self, descriptors: Floats, dimensions: int = 128, copies: Floats | None = None
-    ) -> Classifier:
-        """`copies` holds, for each training sample, the descriptors of its variations."""
+    def best_kernel(self, descriptors: Floats) -> tuple[float, float]:
+        return search_grid(descriptors[self.training], self.labels[self.training])
+
+    def svc(self, descriptors: Floats, kernel: tuple[float, float]) -> Classifier:
+        """The paper's: scikit-learn's SVC for each class against the rest."""
+        reader = fit_machines(descriptors[self.training], self.labels[self.training], *kernel)
+        return lambda unknown: reader.classes[reader.svm.scores(unknown).argmax(axis=1)]
+
+    def reduced_svm(self, descriptors: Floats, copies: Floats | None = None) -> Classifier:
+        """The engine's. `copies` holds the descriptors of each training sample's variations."""
         classes, labels = np.unique(self.labels[self.training], return_inverse=True)
-        pca = fit_pca(descriptors[self.training], dimensions)
+        pca = fit_pca(descriptors[self.training], 128)
         points = pca.reduce(descriptors[self.training])
         penalty, variance = grid_search(points, labels)
         kernel = Kernel(points, variance)
@@ -101,7 +88,7 @@ class Split:
 
     def engine_svm(self, descriptors: Floats, tiles: Sequence[Image]) -> Classifier:
         copies = [list(map(engine_descriptor, shaken_copies(tiles[row]))) for row in self.training]
-        return self.svm(descriptors, copies=np.array(copies))
+        return self.reduced_svm(descriptors, copies=np.array(copies))
 
     def nearest_neighbour(self, descriptors: Floats) -> Classifier:
         rows = self.training
@@ -114,11 +101,3 @@ class Split:
 def as_table(pictures: Pictures) -> tuple[list[Image], Floats]:
     tiles = [tile for samples in pictures.values() for tile in samples]
     return tiles, np.repeat(list(pictures), [len(samples) for samples in pictures.values()])
-
-
-def _ink_box(ink: Image) -> Sequence[int]:
-    """Around the ink, without the specks that noise leaves."""
-    _, _, stats, _ = cv2.connectedComponentsWithStats(ink_mask(ink))
-    parts = stats[1:][stats[1:, 4] >= 0.1 * stats[1:, 4].max()]
-    corner, far = parts[:, :2].min(axis=0), (parts[:, :2] + parts[:, 2:4]).max(axis=0)
-    return [*corner.tolist(), *(far - corner).tolist()]

@@ -98,7 +98,7 @@ def as_levels(grey: Image) -> Floats:
     return levels
 
 
-def cheapest_seams(plate: Floats, a: float = 0.5, b: float = 1) -> Floats:
+def cheapest_seams(plate: Floats, a: float = 0.25, b: float = 2) -> Floats:
     """A row for each cut, left to right: its column in each row of a picture from 0 to 1."""
     seams, costs = SeamCutter(a, b, ink_weight=0, bend_cost=0).seams(plate)
     cuts: Floats = seams[costs <= DEAREST_CUT * len(plate)]

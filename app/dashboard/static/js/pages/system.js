@@ -3,7 +3,7 @@ import { fill, h, stylesheet } from "../dom.js";
 import { count, number, words } from "../format.js";
 import { deliveriesCard } from "../rules/decisions.js";
 import { can } from "../session.js";
-import { repeat } from "../timing.js";
+import { following } from "../timing.js";
 import { button, iconButton } from "../ui/buttons.js";
 import { confirmDialog, formDialog } from "../ui/dialog.js";
 import { field, input } from "../ui/forms.js";
@@ -12,7 +12,6 @@ import { notice } from "../ui/states.js";
 
 await stylesheet("system");
 
-const INTERVAL_MS = 2000;
 const LIMITS = {
   keep_days: ["Keep passes for", "days", "Older ones are deleted, with their pictures."],
   keep_pictures_days: ["Keep pictures and clips for", "days", "Their passes stay."],
@@ -27,20 +26,6 @@ function size(bytes) {
 
 const card = (title, action, ...content) =>
   h("section.card", { "aria-label": title }, cardHead(title, action), h("div.card-body", content));
-
-/** Redraws only when the answer has changed, so that a button keeps its focus. */
-async function following(load, draw, signal) {
-  const element = h("div.system");
-  let shown;
-  async function refresh() {
-    const answer = await load();
-    if (JSON.stringify(answer) !== shown) fill(element, draw(answer, refresh));
-    shown = JSON.stringify(answer);
-  }
-  await refresh();
-  repeat(refresh, INTERVAL_MS, signal);
-  return element;
-}
 
 function healthCard({ status, problems, version, models, cameras }) {
   const tone = status === "failing" ? "bad" : "warn";
@@ -110,7 +95,12 @@ function backupsCard({ backups, backup_progress: progress, backup_error: error }
       api.delete(path`v1/system/backups/${name}`).then(refresh),
     );
   const row = ({ name, folder, size_bytes: bytes }) =>
-    h("li", h("code", folder), h("span.muted", size(bytes)), iconButton("trash", `Delete ${name}`, () => remove(name)));
+    h(
+      "li",
+      h("code", folder),
+      h("span.muted", size(bytes)),
+      iconButton("delete", `Delete ${name}`, () => remove(name)),
+    );
   return card(
     "Backups",
     progress === null && button("Back up now", start),
@@ -128,14 +118,14 @@ export default async function systemPage({ signal }) {
   const loadStore = () => api.get("v1/system", {}, signal);
   const storeCards = (system, refresh) =>
     [diskCard, retentionCard, backupsCard].map((draw) => draw(system, refresh));
-  const store = h("div");
-  if (can("admin")) {
-    // Health must show even when the database does not answer.
-    following(loadStore, storeCards, signal)
-      .catch((error) => notice("bad", error.message))
-      .then((cards) => fill(store, cards));
-  }
   const healthCards = (now, refresh) => [healthCard(now), deliveriesCard(now.deliveries, refresh)];
-  const health = await following(loadHealth, healthCards, signal);
+  const [health, store] = [h("div.system"), h("div.system")];
+  // Health must show even when the database does not answer, so this is not awaited.
+  if (can("admin")) {
+    following(store, loadStore, storeCards, signal).catch((error) =>
+      fill(store, notice("bad", error.message)),
+    );
+  }
+  await following(health, loadHealth, healthCards, signal);
   return [pageHead("System", "How the service is, and what it keeps."), health, store];
 }

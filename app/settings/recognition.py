@@ -15,7 +15,7 @@ from platewatch.pipeline.recognizer import MIN_CONFIDENCE
 
 class RecognitionSettings(Section):
     engine: AnyCase[EngineName] = Field(
-        default=EngineName.NEURAL, description="`neural` or `classic`."
+        default=EngineName.NEURAL, description="`neural`, `classic` or `classic-published`."
     )
     regions: Several[str] = Field(
         default=(),

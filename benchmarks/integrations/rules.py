@@ -44,7 +44,7 @@ def main(rules: int = 1000, entries: int = 100_000, events: int = 300) -> None:
                 rows.append([name, *_measure(server, relay, events, entries // LISTS)])
             for active in store.rules.all():
                 store.rules.delete(active.id)
-    print_table(["beside the rule", "median ms", "95th ms", "CPU ms"], rows)
+    print_table(["beside the rule", "median ms", "95th ms", "median CPU ms", "95th CPU ms"], rows)
 
 
 def _fill_lists(store: Store, entries: int) -> list[str]:
@@ -63,16 +63,22 @@ def _add(store: Store, name: str, when: dict[str, object], relay: Receiver) -> N
 
 
 def _measure(server: RunningService, relay: Receiver, events: int, plates: int) -> list[str]:
-    """The CPU time is the whole process's for each event, the relay's included."""
+    """The CPU time is the whole process's until the relay acts, the relay's own included."""
+    reached_at_cpu_s = []
+    relay.answer = lambda _: reached_at_cpu_s.append(time.process_time()) or 200
     time.sleep(1)
-    delays_s, cpu_s = [], time.process_time()
+    delays_s, cpu_s = [], []
     for number in range(events):
-        message, sent_s = seen(f"L0P{number % plates}", pictures=PICTURES), time.monotonic()
+        message = seen(f"L0P{number % plates}", pictures=PICTURES)
+        sent_s, sent_at_cpu_s = time.monotonic(), time.process_time()
         server.service.recorder.submit(message)
         time.sleep(INTERVAL_S)
         delays_s.append(relay.accepted(number + 1)[number].time_s - sent_s)
-    figures = *np.percentile(delays_s, [50, 95]), (time.process_time() - cpu_s) / events
-    return [f"{1000 * figure_s:.1f}" for figure_s in figures]
+        cpu_s.append(reached_at_cpu_s[number] - sent_at_cpu_s)
+    return [
+        f"{1000 * figure_s:.1f}"
+        for figure_s in np.percentile([delays_s, cpu_s], [50, 95], axis=1).T.flat
+    ]
 
 
 if __name__ == "__main__":

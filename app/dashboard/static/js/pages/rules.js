@@ -1,12 +1,12 @@
 import { api, path } from "../api.js";
-import { fill, h, stylesheet } from "../dom.js";
+import { h, stylesheet } from "../dom.js";
 import { number, sentence } from "../format.js";
 import { goTo } from "../router.js";
 import { actionFields, describeAction } from "../rules/action-fields.js";
 import { decisionList, refusalActions, tallyOf } from "../rules/decisions.js";
 import { describeWhen, whenFields } from "../rules/when-fields.js";
 import { can } from "../session.js";
-import { debounce, repeat } from "../timing.js";
+import { debounce, following } from "../timing.js";
 import { button, iconButton } from "../ui/buttons.js";
 import { confirmDialog, formDialog } from "../ui/dialog.js";
 import { field, input } from "../ui/forms.js";
@@ -16,7 +16,6 @@ import { toast } from "../ui/toast.js";
 
 await stylesheet("rules");
 
-const INTERVAL_MS = 3000;
 const MAX_SHOWN = 50;
 const ADVICE =
   "Open a gate for a list, or tell a phone of a blocked plate or a camera that is down.";
@@ -104,20 +103,6 @@ function ruleCard(rule, refresh) {
   return h("section.card.rule", { "aria-label": rule.name }, head, body);
 }
 
-/** Redraws only when the answer has changed, so that a button keeps its focus. */
-async function following(load, draw, signal) {
-  const element = h("div.stack");
-  let shown;
-  async function refresh() {
-    const answer = await load();
-    if (JSON.stringify(answer) !== shown) fill(element, draw(answer, refresh));
-    shown = JSON.stringify(answer);
-  }
-  await refresh();
-  repeat(refresh, INTERVAL_MS, signal);
-  return { element, refresh };
-}
-
 async function rulePage(id, signal) {
   const load = () =>
     Promise.all(["", "/decisions"].map((part) => api.get(urlOf({ id }) + part, {}, signal))).catch(
@@ -133,7 +118,8 @@ async function rulePage(id, signal) {
       h("section.card", cardHead("Latest decisions"), h("div.card-body", latest)),
     ];
   }
-  const { element } = await following(load, draw, signal);
+  const element = h("div.stack");
+  await following(element, load, draw, signal);
   return [pageHead("Rules", h("a", { href: "#/rules" }, "All rules")), element];
 }
 
@@ -160,7 +146,8 @@ export default async function rulesPage({ id, signal }) {
       rest > 0 && h("p.muted", `And ${number(rest)} more. Search to find them.`),
     ];
   }
-  const { element, refresh } = await following(load, draw, signal);
+  const element = h("div.stack");
+  const refresh = await following(element, load, draw, signal);
   const head = pageHead(
     "Rules",
     "What happens when a vehicle comes. A change counts at once.",

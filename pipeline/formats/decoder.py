@@ -75,6 +75,14 @@ class Decoder:
         likely = [text for text in others if text.total >= LEAST_CANDIDATE_SHARE * total]
         return tuple(text.candidate(scale) for text in [best, *likely])
 
+    def fits(self, text: str) -> bool:
+        """Whether any of its formats allows these characters, in this order."""
+        index = self._prior.of_length(len(text))
+        shapes = index.every_shape
+        for place, symbol in enumerate(text):
+            shapes &= index.allowing(place, symbol)
+        return bool(shapes)
+
     def _weigh(self, reading: Reading, evidence: dict[str, _Evidence]) -> float:
         """Add a reading's likeliest texts to `evidence`, and return the weight of all its texts."""
         index = self._prior.of_length(len(reading.characters))

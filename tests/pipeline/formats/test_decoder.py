@@ -154,3 +154,8 @@ def test_texts_too_many_to_list_still_cost_confidence():
     blurred = dict.fromkeys("0356892", 1)
     best, *_ = Decoder(["br"]).decode([reading("ABC", *[blurred] * 4)])
     assert best.confidence == pytest.approx(7**-4, rel=0.01)
+
+
+def test_a_text_fits_only_the_formats_of_its_regions():
+    texts = ["AB12CDE", "A123BC77", "Z" * 12]
+    assert [Decoder(["gb"]).fits(text) for text in texts] == [True, False, False]

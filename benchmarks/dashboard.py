@@ -22,7 +22,8 @@ SEARCHES = {
     "One camera, 30 days": "camera=gate-1&period=month",
 }
 MS_UNTIL_SHOWN = """() =>
-  document.querySelector(".paged > *") && document.querySelector(".bars") && performance.now()"""
+  document.querySelector(".paged > *") && document.querySelector(".chart > *")
+  && performance.now()"""
 
 
 def main() -> None:

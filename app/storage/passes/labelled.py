@@ -72,7 +72,7 @@ class LabelledPlates:
                 yield LabelledCrop(id, row.text, tuple(map(tuple, row.corners)), row.picture)
 
     def delete(self, id: UUID) -> bool:
-        return self._delete(id == _ID)
+        return self._delete(labelled_plates.c.id == id)
 
     def delete_plates(self, texts: Collection[str]) -> bool:
         return self._delete(_TEXT.in_(texts))

@@ -12,7 +12,8 @@ from tests.support.browser import expect
 from tests.support.passes import seen
 from tests.support.rtsp import to_h264
 from tests.support.server import grey_pictures, running_service
-from tests.support.sightings import unread_plate_camera, wait_for_unread
+from tests.support.sightings import add_silent_camera, unread_plate_camera, wait_for_unread
+from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.services
 
@@ -77,6 +78,18 @@ def test_erasing_takes_what_is_ticked_from_every_open_page_and_the_audit_log(ser
     assert "mai" not in f"{searching.url} {server.get('/v1/audit')}".lower()
 
 
+def test_a_plates_page_shows_its_visits(server, visit):
+    entry, exit = (add_silent_camera(server, name) for name in ("in", "out"))
+    lanes = {"entries": [{"camera": "in"}], "exits": [{"camera": "out"}]}
+    server.http.post("/v1/sites", json={"name": "North park"} | lanes).raise_for_status()
+    for camera in (entry, exit):
+        server.record(camera=camera)
+    wait_until(lambda: server.get("/v1/visits", site="North park")["items"])
+    page = visit(server, "/#/plates/AB12CDE")
+    expect(page.get_by_role("region", name="Visits")).to_contain_text("North park")
+    expect(page.locator(".passes .plate")).to_have_count(2)
+
+
 def test_a_blocked_plate_stands_out_and_sounds_once_if_asked(server, visit):
     add_list(server, "banned", "block", plate="XX66BAD", label="Unpaid")
     add_list(server, "residents", plate="XX66BAD")
@@ -108,7 +121,7 @@ def test_a_waiting_car_that_is_listed_from_its_pass_is_offered_the_gate(server, 
         press(page, "Add to a list")
         page.get_by_label("Label").fill("Flat 4")
         press(dialog(page), "Add")
-        expect(dialog(page)).to_contain_text("Run Gate?")
+        expect(dialog(page)).to_contain_text("Run “Gate”?")
         assert relay.requests == []
         press(dialog(page), "Run")
         expect(page.locator(".decided")).to_contain_text("Flat 4, relay answered 200")

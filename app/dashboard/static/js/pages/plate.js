@@ -1,11 +1,12 @@
 import { api, withQuery } from "../api.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { moment, timeZone } from "../format.js";
 import { addToList, openErasure } from "../passes/editing.js";
 import { plateChip, vehicleWords } from "../passes/parts.js";
 import { searchResults } from "../passes/results.js";
 import { goTo } from "../router.js";
 import { can } from "../session.js";
+import { visitsCard } from "../sites/visits.js";
 import { button, downloadLink } from "../ui/buttons.js";
 import { pageHead } from "../ui/layout.js";
 import { empty } from "../ui/states.js";
@@ -24,12 +25,14 @@ export default async function platePage({ id: typed, signal }) {
       "It may have been misread, or its passes deleted.",
       h("a.button", { href: inHistory({ fuzzy: true }) }, "Search for near matches"),
     );
+  const visits = h("div.plate-visits", visitsCard(typed, signal));
   const results = searchResults({
     seq,
     signal,
     nothing,
     onBar: (since, until) => goTo(inHistory({ period: "custom", since, until })),
     onErased: () => location.replace("#/history"),
+    onChanged: () => fill(visits, visitsCard(typed, signal)),
   });
   results.search({ text: typed });
 
@@ -40,8 +43,13 @@ export default async function platePage({ id: typed, signal }) {
     latest && can("admin") && button("Erase", () => openErasure(plate), { symbol: "delete" }),
   ];
   return [
-    pageHead(h("span.headline", plateChip(plate.display_text)), latest && lastSeen(latest), actions),
+    pageHead(
+      h("span.headline", plateChip(plate.display_text)),
+      latest && lastSeen(latest),
+      actions,
+    ),
     latest && h("div.card", results.chart),
+    visits,
     h("div.card", results.table),
   ];
 }

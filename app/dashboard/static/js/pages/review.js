@@ -22,6 +22,7 @@ export default async function reviewPage({ query: { sure }, signal }) {
   const stage = h("section.card.review");
   const upcoming = h("section.card.upcoming");
   const skipped = new Set();
+  const answered = new Set();
   const done = [];
   let queue, waiting, shown;
 
@@ -48,6 +49,7 @@ export default async function reviewPage({ query: { sure }, signal }) {
   async function answer(item, text) {
     const isPass = !item.reason && text !== null;
     const label = path`v1/review/${item.id}`;
+    answered.add(item.id);
     await (isPass ? correct(item, { text, confirmed: true }) : api.put(label, { text }));
     const undo = () =>
       isPass ? correct(item, { text: item.text, confirmed: false }) : api.delete(label);
@@ -102,9 +104,10 @@ export default async function reviewPage({ query: { sure }, signal }) {
     return empty("check", "Nothing to review", advice.filter(Boolean).join(" "), actions);
   }
 
-  // A pass that is corrected elsewhere needs no second look. An undoing leaves no `original_text`.
-  const receive = ({ deleted, corrected }) =>
-    drop(deleted ?? (corrected?.original_text && corrected.id)).catch(() => {});
+  function receive({ deleted, corrected }) {
+    const isOthersWork = corrected?.original_text && !answered.has(corrected.id);
+    drop(isOthersWork ? corrected.id : deleted).catch(() => {});
+  }
   followChanges(receive, signal, await load());
   draw();
   repeat(async () => queue.length || draw(await load()), POLL_MS, signal);
@@ -140,7 +143,8 @@ function question(item, { answer, skip, back }) {
     "div.card-body.stack",
     h("div.spread", h("span.muted", `${item.camera} · ${moment(item.first_seen)}`), origin),
     h("img.crop", { src: item.plate_image, alt: "The plate" }),
-    item.text && h("div.headline", plateChip(item.display_text ?? item.text), confidence(item.confidence)),
+    item.text &&
+      h("div.headline", plateChip(item.display_text ?? item.text), confidence(item.confidence)),
     form(field("Right text", text, keys), buttons, (values) => answer(item, values.text)),
     others.length > 0 && h("div.actions", h("span.muted", "Or is it"), others.map(other)),
     item.frame_image && framePicture(item),

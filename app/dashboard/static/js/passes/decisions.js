@@ -42,7 +42,7 @@ export function passDecisions(id, signal) {
       ? `It would not act by itself: ${offer.obstacle}.`
       : "Its command is sent now, whether or not the vehicle is still there.";
     const look = isDue(offer) && "primary";
-    return button(`Run ${offer.rule}`, () => ask(offer, warning), { symbol: "rules", look });
+    return button(`Run “${offer.rule}”`, () => ask(offer, warning), { symbol: "rules", look });
   }
 
   function ask({ rule, rule_id: ruleId }, reason) {
@@ -50,7 +50,7 @@ export function passDecisions(id, signal) {
       const running = api.post(path`v1/rules/${ruleId}/run`, { pass_id: id });
       toast((await running.finally(refresh)).summary);
     }
-    confirmDialog(`Run ${rule}?`, reason, "Run", run);
+    confirmDialog(`Run “${rule}”?`, reason, "Run", run);
   }
 
   const arePending = () => answer.items.some(({ outcome }) => PENDING.includes(outcome));

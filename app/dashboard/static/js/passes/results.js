@@ -20,9 +20,9 @@ const HEADINGS = ["Picture", "Plate", "Time", "Camera", "Vehicle", "Lists", "Con
 /**
  * The chart and the table of one search, which follow corrections and erasures.
  * `onErased` is called in place of searching again for a plate that has gone, since that search
- * would write its text back into the audit log.
+ * would write its text back into the audit log. `onChanged` is called for other changes to its passes.
  */
-export function searchResults({ seq, signal, nothing, onBar, onErased }) {
+export function searchResults({ seq, signal, nothing, onBar, onErased, onChanged }) {
   const chart = passChart(onBar, signal);
   const options = { url: "v1/plates", className: "passes", headings: HEADINGS };
   const table = pagedTable({ ...options, row, nothing, signal });
@@ -46,6 +46,7 @@ export function searchResults({ seq, signal, nothing, onBar, onErased }) {
     total = await chart.load(filters);
     const mayHaveJoined = corrected.length > 0 && total !== before && filters === searched;
     if (mayHaveJoined && !isStale) refreshTable();
+    if (isStale || mayHaveJoined || removed.length) onChanged?.();
   }
 
   function wasLastOf(text) {
@@ -55,16 +56,16 @@ export function searchResults({ seq, signal, nothing, onBar, onErased }) {
     return !left.length || (text === typed && !left.includes(text));
   }
 
+  let focusedId;
+  const noteFocus = ({ target }) => (focusedId = target.closest("tr")?.dataset.id);
+  document.addEventListener("focusin", noteFocus, { signal });
+
   async function refreshTable() {
-    const focused = document.activeElement.closest("tr");
     await table.refresh();
-    if (focused && document.activeElement === document.body) focusRow(focused.dataset.id);
+    if (!focusedId || document.activeElement !== document.body) return;
+    const replacement = rows().find(({ dataset }) => dataset.id === focusedId);
+    replacement?.querySelector("button").focus({ preventScroll: true });
   }
-  const focusRow = (id) =>
-    rows()
-      .find(({ dataset }) => dataset.id === id)
-      ?.querySelector("button")
-      .focus({ preventScroll: true });
 
   const catchUpSoon = debounce(catchUp, 150);
   function receive(change) {
@@ -103,7 +104,11 @@ function row(pass) {
     h("td", h("span.line", open, reviewBadge(pass))),
     h("td.when", h("span.muted", nearDay(pass.first_seen)), " ", time),
     h("td", pass.camera, place.length > 0 && h("span.muted", ` · ${place.join(" · ")}`)),
-    h("td", vehicleWords(pass, false), pass.vehicle.view && h("span.muted.view", pass.vehicle.view)),
+    h(
+      "td",
+      vehicleWords(pass, false),
+      pass.vehicle.view && h("span.muted.view", pass.vehicle.view),
+    ),
     h("td.lists", matchBadges(pass)),
     h("td", confidence(pass.confidence)),
   );

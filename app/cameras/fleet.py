@@ -26,7 +26,6 @@ from platewatch.app.stills.recognition import with_regions
 from platewatch.pipeline.formats.catalogue import Formats
 from platewatch.pipeline.recognizer import Recognizer
 from platewatch.pipeline.video.passes import Pass, PassEvent
-from platewatch.pipeline.video.watcher import Watcher
 
 CLOSE_TIMEOUT_S = 1.5
 
@@ -90,9 +89,10 @@ class LocalFleet:
                 return
             if worker:
                 resumed = self._retire(worker, end_passes=False)
-            watcher = Watcher(recognizer, config.view, resumed)
             report = partial(self._report, camera_id)
-            self._workers[camera_id] = CameraWorker(config, watcher, self._pool, report, self._send)
+            self._workers[camera_id] = CameraWorker(
+                config, recognizer, resumed, self._pool, report, self._send
+            )
 
     def stop(self, camera_id: str, *, end_passes: bool = True) -> None:
         with self._changing:

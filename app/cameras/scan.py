@@ -4,7 +4,7 @@ import atexit
 import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from queue import Empty, Full, Queue
@@ -54,10 +54,9 @@ def watch(
 
     A camera that fails before its first picture raises VideoError. After that it is reconnected.
     """
-    watcher = Watcher(recognizer, view)
     if isinstance(source, VideoFile):
-        return scan_events(source.path, watcher, None, decoder_threads, on_frame)
-    return _live_events(source, watcher)
+        return scan_events(source.path, Watcher(recognizer, view), None, decoder_threads, on_frame)
+    return _live_events(source, recognizer, view or View())
 
 
 def scan_video(
@@ -111,7 +110,9 @@ def _file_events(
             progress(min(1, time_s / capture.duration_s) if capture.duration_s else 0)
 
 
-def _live_events(source: Source, watcher: Watcher) -> Generator[PassEvent, None, None]:
+def _live_events(
+    source: Source, recognizer: Recognizer, view: View
+) -> Generator[PassEvent, None, None]:
     events: Queue[PassEvent] = Queue(MAX_WAITING_EVENTS)
 
     def report(_: str, event: PassEvent) -> None:
@@ -124,8 +125,9 @@ def _live_events(source: Source, watcher: Watcher) -> Generator[PassEvent, None,
         worker.stop(end_passes=False)
         worker.receivers[0].join(CLOSE_TIMEOUT_S)
 
+    config = CameraConfig.model_validate(asdict(view) | {"name": "camera", "source": source})
     with closing(RecognitionPool(1)) as pool:
-        worker = CameraWorker(CameraConfig(name="camera", source=source), watcher, pool, report)
+        worker = CameraWorker(config, recognizer, (), pool, report)
         atexit.register(stop)  # Python aborts if OpenCV returns to a thread while it shuts down
         try:
             while True:

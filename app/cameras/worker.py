@@ -1,13 +1,11 @@
 """One running camera: its frames go through the pool to its watcher, and out as events."""
 
-import logging
 import math
-import time
-from collections.abc import Callable, Iterator
-from threading import Lock
+from collections.abc import Callable, Iterable, Iterator
 
 import cv2
 
+from platewatch.app.cameras.analysis import FrameAnalysis
 from platewatch.app.cameras.capture.packets import Packet, PacketBuffer
 from platewatch.app.cameras.capture.receiver import Frame, Receiver
 from platewatch.app.cameras.capture.timing import WALL_CLOCK
@@ -26,85 +24,12 @@ from platewatch.app.cameras.motion import MotionGate, SmallStream
 from platewatch.app.cameras.pool import Lane, RecognitionPool
 from platewatch.app.clock import uptime_s
 from platewatch.app.settings.cameras import CameraConfig
-from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
 from platewatch.pipeline.video.passes import Pass, PassEvent, Rejection
-from platewatch.pipeline.video.view import View
-from platewatch.pipeline.video.watcher import Watcher
 
-FAILURE_LASTS_S = 60
-"""For so long a failure shows in the status, and no other is logged."""
+LOSSY = "packets are being lost on the way, so only plates that are beyond doubt make a pass"
 REST_INTERVAL_S = 0.5
 """While nothing is decoded, the watcher is told the time so often."""
-
-logger = logging.getLogger(__name__)
-
-
-class FrameAnalysis:
-    """A watcher that threads share. Each step reports before it ends, so events keep in order."""
-
-    def __init__(self, name: str, watcher: Watcher, report: Callable[[PassEvent], None]) -> None:
-        self.name = name
-        self.watcher = watcher
-        self.health = PictureHealth()
-        self.latest: Frame | None = None
-        self.plates: tuple[Plate, ...] = ()
-        """Those in the latest frame."""
-        self.frames = 0
-        self.delay_s = self.busy_s = 0.0
-        self._report = report
-        self._lock = Lock()
-        self._is_closed = False
-        self._failure: str | None = None
-        self._failure_expires_s = 0.0
-
-    @property
-    def error(self) -> str | None:
-        return self._failure if time.monotonic() < self._failure_expires_s else None
-
-    def analyse(self, frame: Frame) -> None:
-        start_s, unix_s = time.perf_counter(), WALL_CLOCK.unix_of(frame.time_s)
-        self._step(lambda: self.watcher.analyse(frame.image, unix_s, frame.pixel_aspect))
-        self.health.observe(frame.image, frame.time_s)
-        self.latest, self.plates = frame, self.watcher.plates
-        self.frames += 1
-        self.delay_s = max(0, uptime_s() - frame.time_s)
-        self.busy_s += time.perf_counter() - start_s
-
-    def wait(self) -> None:
-        self._step(lambda: self.watcher.wait(time.time()))
-
-    def finish(self) -> None:
-        self._step(self.watcher.finish)
-
-    def reconfigure(self, name: str, recognizer: Recognizer, view: View) -> None:
-        with self._lock:
-            self.name = name
-            self.watcher.reconfigure(recognizer, view)
-
-    def close(self, *, end_passes: bool) -> list[Pass]:
-        """The passes that stay open. Nothing is reported afterwards."""
-        with self._lock:
-            self._is_closed = True
-            for event in self.watcher.finish() if end_passes else ():
-                self._report(event)
-            return self.watcher.open_passes()
-
-    def _step(self, step: Callable[[], list[PassEvent]]) -> None:
-        with self._lock:
-            if self._is_closed:
-                return
-            try:
-                for event in step():
-                    self._report(event)
-            except Exception as error:  # one bad frame must not end the camera
-                self._note_failure(error)
-
-    def _note_failure(self, error: Exception) -> None:
-        if not self.error:
-            self._failure = f"recognition failed with {type(error).__name__}: see the log"
-            self._failure_expires_s = time.monotonic() + FAILURE_LASTS_S
-            logger.error("%s: recognition failed", self.name, exc_info=error)
 
 
 class CameraWorker:
@@ -116,14 +41,17 @@ class CameraWorker:
     def __init__(
         self,
         config: CameraConfig,
-        watcher: Watcher,
+        recognizer: Recognizer,
+        resumed: Iterable[Pass],
         pool: RecognitionPool,
         report: Callable[[str, PassEvent], None],
         send_clip: Callable[[ClipMessage], None] = lambda _: None,
     ) -> None:
         self.config = config
         self._report = report
-        self._analysis = FrameAnalysis(config.name, watcher, self._on_event)
+        self._analysis = FrameAnalysis(
+            config.name, recognizer, config.view, resumed, self._on_event
+        )
         self._lane = Lane(pool, self._analysis.analyse)
         self._buffer = PacketBuffer()
         self._clips = ClipRecorder(self._buffer, send_clip) if config.clips else None
@@ -134,6 +62,7 @@ class CameraWorker:
         self._main = Receiver(config.source, self, self._select if holds_packets else None)
         self.receivers = [self._main]
         if source := config.small_stream:
+            watcher = self._analysis.watcher
             small = SmallStream(config.name, source, watcher.view)
             self._gate = MotionGate(small, self._buffer, watcher.view, lambda: watcher.needs_frames)
             self.receivers.append(small.receiver)
@@ -256,6 +185,7 @@ class CameraWorker:
 
     def _warnings(self) -> Iterator[str | None]:
         yield self._main.lag_problem
+        yield LOSSY if uptime_s() < self._main.intake.damaged_until_s else None
         yield MIRRORED if self._analysis.watcher.looks_mirrored else None
         if self._clips:
             yield self._clips.problem if self._main.has_packets else "clips need H.264 or H.265"

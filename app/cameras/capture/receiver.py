@@ -42,6 +42,8 @@ class Frame:
     time_s: float
     """Of its capture, as an uptime."""
     pixel_aspect: float
+    may_be_damaged: bool = False
+    """The stream has lately lost packets."""
 
 
 class FrameSink(Protocol):
@@ -135,7 +137,8 @@ class Receiver:
                 continue
             if (image := video.picture()) is not None:
                 failures = 0
-                sink.on_frame(Frame(image, time_s, video.format.pixel_aspect))
+                is_lossy = time_s < self.intake.damaged_until_s
+                sink.on_frame(Frame(image, time_s, video.format.pixel_aspect, is_lossy))
             elif (failures := failures + 1) > MAX_FAILED_PICTURES:
                 raise VideoError(UNDECODABLE)
         if not self._stopping.is_set():

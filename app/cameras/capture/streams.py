@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 
 from platewatch.app.cameras.capture.connection import connect
 from platewatch.app.cameras.capture.files import FileCapture
+from platewatch.app.cameras.capture.losses import GapFinder
 from platewatch.app.cameras.capture.packets import (
     CODECS,
     Packet,
@@ -122,11 +123,13 @@ class _Opener:
         return Stream(self.stack.enter_context(closing(decoder)), iter(decoder), has_packets=True)
 
     def _stamped_packets(self, capture: Capture) -> Iterator[Packet]:
-        clock, newest_s = CaptureClock(), 0.0
+        clock, gaps, newest_s = CaptureClock(), GapFinder(capture.format.codec), 0.0
         for packet, arrival_s, waited_s in _arrivals(read_packets(capture)):
             newest_s = max(newest_s, packet.position_s)
             time_s = clock.time_of(newest_s, arrival_s, waited_s, len(packet.data))
             self._note(time_s, arrival_s)
+            if gaps.follows_gap(packet):
+                self.intake.note_loss(time_s)
             yield replace(packet, time_s=time_s - (newest_s - packet.position_s))
         raise VideoError(CLOSED)
 

@@ -8,6 +8,7 @@ import cv2
 import pytest
 
 from platewatch.app.cameras.capture.files import FileCapture
+from platewatch.app.cameras.capture.losses import GapFinder
 from platewatch.app.cameras.capture.packets import PacketDecoder, read_packets
 from platewatch.app.cameras.clips import to_mp4
 from platewatch.app.cameras.messages import ClipMessage
@@ -53,6 +54,32 @@ def test_decoding_resumes_at_any_key_frame_with_the_same_pictures_and_times(vide
     for key in (packets[0], packets[keys[17]], packets[keys[28]]):
         for place in range(round(key.time_s * 25), round(key.time_s * 25) + 5):
             assert cv2.norm(decoded[place], whole[place]) == 0
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        H264,
+        (*H264, "-preset", "medium", "-bf", "3", "-x264-params", "cqm=jvt:slices=2"),
+        (*H264, "-preset", "medium", "-x264-params", f"cqm4={','.join(map(str, range(6, 22)))}"),
+        (*H265, "-x265-params", "log-level=none:bframes=0"),
+        (*H265, "-x265-params", "log-level=none:bframes=0:open-gop=0:temporal-layers=1"),
+    ],
+)
+def test_a_lost_frame_is_told_from_one_that_the_camera_skipped(tmp_path, encoding):
+    uneven = "testsrc2=s=164x122:d=6,select='mod(n,7)'"
+    ffmpeg("-f", "lavfi", "-i", uneven, "-vsync", "vfr", *encoding, "-g", 40, tmp_path / "a.mp4")
+    packets, form = packets_of(tmp_path / "a.mp4")
+    assert not any(map(GapFinder(form.codec).follows_gap, packets))
+    assert any(map(GapFinder(form.codec).follows_gap, packets[:50] + packets[55:]))
+    for length in range(40):
+        finder = GapFinder(form.codec)
+        assert not any(finder.follows_gap(replace(p, data=p.data[:length])) for p in packets[:2])
+
+
+def test_whole_video_shows_no_loss(video):
+    packets, form = packets_of(video)
+    assert not any(map(GapFinder(form.codec).follows_gap, packets))
 
 
 def test_a_clip_has_the_streams_own_pictures_in_order_and_seeks(video, tmp_path):

@@ -4,13 +4,17 @@ import threading
 import time
 
 import cv2
+import numpy as np
 import pytest
 
+from platewatch.app.cameras.analysis import DamageGuard
 from platewatch.app.cameras.capture.streams import open_stream
 from platewatch.app.cameras.capture.video import VideoError
 from platewatch.app.cameras.scan import watch
 from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.models.training.traffic import Scene, drive_by, still, write_clip
+from platewatch.pipeline.plate import Candidate, Plate
+from platewatch.pipeline.video.passes import Pass, PassEvent
 from tests.app.cameras.conftest import PLATE
 from tests.app.cameras.mjpeg import mjpeg_camera
 from tests.support.links import link_to
@@ -82,6 +86,7 @@ def test_lost_packets_make_no_junk(fleet, server, parked_h264):
         fleet.add(link.carry(server.publish(parked_h264)))
         fleet.await_message("seen")
         wait_until(lambda: fleet.status().frames_decoded > 50)
+        wait_until(lambda: "packets are being lost" in "".join(fleet.status().problems))
     assert fleet.status().reconnects == 0
     assert fleet.events() == [("seen", PLATE)]
 
@@ -166,6 +171,20 @@ def test_a_program_watches_a_camera_with_no_service(server, parked_h264, recogni
     events.close()
     assert (seen.type, seen.pass_.plate.text) == ("seen", PLATE)
     wait_until(lambda: set(threading.enumerate()) <= before)
+
+
+def test_damaged_video_neither_makes_nor_respells_a_pass_on_a_doubtful_text():
+    guard = DamageGuard()
+    guard.is_damaged = True
+
+    def told(type_, id, text, confidence, region="gb"):
+        plate = Plate(np.zeros((4, 2)), (Candidate(text, confidence, region),))
+        event = guard.vet(PassEvent(type_, Pass(id, plate, 0, 0, 1), None))
+        return event and event.pass_.plate.text
+
+    assert [told("seen", 1, PLATE, 1), told("left", 1, "AB12CDF", 0.9)] == [PLATE, PLATE]
+    assert [told("seen", 2, "AAB2E", 1, None), told("left", 2, "AAB2E", 1)] == [None, None]
+    assert not guard.withheld
 
 
 def test_mjpeg_with_broken_pictures_and_changing_colour_formats_stays_connected(fleet):

@@ -11,9 +11,11 @@ from platewatch.app.cameras.capture.receiver import Frame
 from platewatch.app.cameras.capture.timing import WALL_CLOCK
 from platewatch.app.cameras.health import PictureHealth
 from platewatch.app.clock import uptime_s
+from platewatch.pipeline.alphabet import as_printed
+from platewatch.pipeline.formats.decoder import Decoder
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
-from platewatch.pipeline.video.passes import EventType, Pass, PassEvent
+from platewatch.pipeline.video.passes import EventType, Pass, PassEvent, Pictures
 from platewatch.pipeline.video.view import View
 from platewatch.pipeline.video.watcher import Watcher
 
@@ -32,21 +34,24 @@ class DamageGuard:
 
     def __init__(self) -> None:
         self.is_damaged = False
-        self.withheld: set[UUID] = set()
+        self.withheld: dict[UUID, Pictures | None] = {}
         self._plates: dict[UUID, Plate] = {}
 
-    def vet(self, event: PassEvent) -> PassEvent | None:
+    def vet(self, event: PassEvent, decoder: Decoder) -> PassEvent | None:
+        """A vehicle that was withheld is seen after all if it stays until its text is trusted."""
         id, plate = event.pass_.id, event.pass_.plate
-        is_doubted = self.is_damaged and not (
-            plate.region and plate.confidence >= CONFIDENCE_IF_DAMAGED
-        )
+        is_certain = plate.confidence >= CONFIDENCE_IF_DAMAGED
+        is_doubted = self.is_damaged and not (is_certain and decoder.fits(as_printed(plate.text)))
         if is_doubted and event.type == EventType.SEEN:
-            self.withheld.add(id)
+            self.withheld[id] = event.pictures
         elif is_doubted and (told := self._plates.get(id)) and told.text != plate.text:
             event = replace(event, pass_=replace(event.pass_, plate=told), pictures=None)
+        elif not is_doubted and id in self.withheld and event.type == EventType.CHECKPOINT:
+            earlier = self.withheld.pop(id)
+            event = replace(event, type=EventType.SEEN, pictures=event.pictures or earlier)
         is_withheld, self._plates[id] = id in self.withheld, event.pass_.plate
         if event.type == EventType.LEFT:
-            self.withheld.discard(id)
+            self.withheld.pop(id, None)
             del self._plates[id]
         return None if is_withheld else event
 
@@ -120,8 +125,9 @@ class FrameAnalysis:
         self.watcher.reconfigure(replace(self._recognizer, min_confidence=least), view)
 
     def _tell(self, events: list[PassEvent]) -> None:
-        for event in filter(None, map(self._guard.vet, events)):
-            self._report(event)
+        for event in events:
+            if vetted := self._guard.vet(event, self._recognizer.decoder):
+                self._report(vetted)
 
     def _step(self, step: Callable[[], list[PassEvent]]) -> None:
         with self._lock:

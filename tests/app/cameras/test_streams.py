@@ -13,6 +13,7 @@ from platewatch.app.cameras.capture.video import VideoError
 from platewatch.app.cameras.scan import watch
 from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.models.training.traffic import Scene, drive_by, still, write_clip
+from platewatch.pipeline.formats.decoder import Decoder
 from platewatch.pipeline.plate import Candidate, Plate
 from platewatch.pipeline.video.passes import Pass, PassEvent
 from tests.app.cameras.conftest import PLATE
@@ -177,13 +178,15 @@ def test_damaged_video_neither_makes_nor_respells_a_pass_on_a_doubtful_text():
     guard = DamageGuard()
     guard.is_damaged = True
 
-    def told(type_, id, text, confidence, region="gb"):
-        plate = Plate(np.zeros((4, 2)), (Candidate(text, confidence, region),))
-        event = guard.vet(PassEvent(type_, Pass(id, plate, 0, 0, 1), None))
+    def told(type_, id, text, confidence):
+        plate = Plate(np.zeros((4, 2)), (Candidate(text, confidence),))
+        event = guard.vet(PassEvent(type_, Pass(id, plate, 0, 0, 1), None), Decoder(["gb"]))
         return event and event.pass_.plate.text
 
     assert [told("seen", 1, PLATE, 1), told("left", 1, "AB12CDF", 0.9)] == [PLATE, PLATE]
-    assert [told("seen", 2, "AAB2E", 1, None), told("left", 2, "AAB2E", 1)] == [None, None]
+    assert [told("seen", 2, "AAB2E", 1), told("left", 2, "AAB2E", 1)] == [None, None]
+    assert told("seen", 3, "AAB2E", 1) is None
+    assert told("checkpoint", 3, PLATE, 1) == PLATE
     assert not guard.withheld
 
 

@@ -160,17 +160,20 @@ def cost(passing: list[Segment], first: Segment, codec: str, work: Path) -> None
         edges = [start_s - 1 for start_s, _ in timed[: len(passing) + 1]]
         threads = stack.enter_context(ThreadPoolExecutor(len(services)))
         listeners = [threads.submit(seen_until, service, edges[-1]) for service in services]
-        marks = []
-        for _ in capture:
+        marks, frames = [], []
+        for frame, _ in enumerate(capture):
             if time.time() >= edges[len(marks)]:
                 marks.append([time.thread_time(), *map(cpu_s, services)])
+                frames.append(frame)
             if len(marks) == len(edges):
                 break
         problems = [service.get("/healthz")["problems"] for service in services]
-    print(f"\n{codec}: decoding takes {(marks[-1][0] - marks[0][0]) / (edges[-1] - edges[0]):.1%}")
+    spans = np.diff(marks, axis=0)
+    spans[:, 0] *= HEADWAY_S * FPS / np.diff(frames)  # should this thread have fallen behind
+    print(f"\n{codec}: decoding takes {spans[:, 0].mean() / HEADWAY_S:.1%} of a core")
     print(f"| Vehicle | {' | '.join(kinds)} | Later ms | Seen |")
     delays_ms = []
-    for index, (decoding, *spent) in enumerate(np.diff(marks, axis=0)):
+    for index, (decoding, *spent) in enumerate(spans):
         full, gated, _ = (
             [
                 (at, plate["text"])
@@ -184,7 +187,7 @@ def cost(passing: list[Segment], first: Segment, codec: str, work: Path) -> None
         ratios = " | ".join(f"{each / decoding:.3f}" for each in spent)
         later = f"{delays_ms[-1]:.0f}" if gated and full else "-"
         print(f"| {timed[index][1].name} | {ratios} | {later} | {texts} |")
-    decoding, *spent = np.subtract(marks[-1], marks[0])
+    decoding, *spent = spans.sum(axis=0)
     ratios = " | ".join(f"{each / decoding:.3f}" for each in spent)
     print(f"| all | {ratios} | {median(delays_ms or [np.nan]):.0f} | problems: {problems} |")
 

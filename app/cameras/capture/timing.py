@@ -18,10 +18,8 @@ FAR_BEHIND_S = 3
 """A stream that is this late, and has gained nothing after as long again, will not catch up."""
 LEAST_GAIN_S = 0.3
 CADENCE_PACKETS = 25, 500
-DAMAGE_S = 2
-"""A lone loss spoils the picture until the next key frame."""
 LOSSY_S = 10
-"""Losses that are nearer than this come with many more that can't be seen."""
+"""Losses that are nearer than this come with many more that can't be seen. One is let be."""
 
 
 class WallClock:
@@ -143,7 +141,8 @@ class Intake:
         self._behind: tuple[float, float] | None = None
 
     def note_loss(self, time_s: float) -> None:
-        self.damaged_until_s = time_s + (LOSSY_S if time_s - self._lost_s < LOSSY_S else DAMAGE_S)
+        if time_s - self._lost_s < LOSSY_S:
+            self.damaged_until_s = time_s + LOSSY_S
         self._lost_s = time_s
 
     def note(self, captured_s: float, arrival_s: float) -> None:

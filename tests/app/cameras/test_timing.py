@@ -83,3 +83,12 @@ def test_capture_times_follow_the_wall_clock_after_it_jumps(monkeypatch, jump_s)
     assert before_s == pytest.approx(time.time(), abs=5)
     monkeypatch.setattr(time, "time", lambda: real() + jump_s)
     assert clock.unix_of(moment_s) - before_s == pytest.approx(jump_s, abs=0.2)
+
+
+def test_one_lost_frame_is_let_be_and_two_make_a_stream_lossy_for_a_while():
+    intake = Intake()
+    intake.note_loss(100)
+    intake.note_loss(200)
+    assert intake.damaged_until_s < 0
+    intake.note_loss(203)
+    assert intake.damaged_until_s == 213

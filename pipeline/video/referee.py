@@ -125,7 +125,8 @@ class Referee:
             bar = math.inf  # it may be a sign, which only more light can tell
         elif not track.is_whole:
             is_at_edge = track.shot and track.shot.is_at_edge
-            bar = (CERTAIN if is_at_edge else SURE) if is_ending else math.inf
+            is_all = is_ending or (has_waited and track.reads == 1 and not track.is_in_view)
+            bar = (CERTAIN if is_at_edge else SURE) if is_all else math.inf
         elif track.reads == 1:
             bar = SURE if has_waited else CERTAIN
         elif has_waited:

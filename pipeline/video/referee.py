@@ -216,7 +216,11 @@ class Referee:
         can_tell = track.evidence.confidence >= LEGIBLE and _shows_surroundings(track)
         if not case.guess and can_tell and shot and shot.frame is not None:
             case.guess = self.recognizer.vehicles.classify(shot.frame, shot.corners)
-        is_doubted = bool(case.guess and case.guess.is_absent and track.evidence.confidence < SURE)
+        # Lettering on a door or a wall may read fairly well, and look fairly like a plate's place.
+        confidence, presence = track.evidence.confidence, case.guess and case.guess.presence
+        is_doubted = (
+            presence is not None and LIKELY <= confidence < SURE and confidence * presence < LIKELY
+        )
         return is_doubted or _is_fixture(track, case.guess)
 
     def _reject(self, track: Track, objection: Reason | None) -> None:

@@ -29,6 +29,7 @@ from platewatch.pipeline.video.thresholds import (
     PATIENCE_S,
     READABLE_WIDTH_PX,
     REST_INTERVAL_S,
+    SAME_PLACE,
     SURE,
     UNSEEN_S,
 )
@@ -98,6 +99,7 @@ class Track:
         self._sought_s = time_s
         self._tried_s, self._tries, self._size_px = time_s, 0, 0.0
         self._lengthened = self.trajectory.box, time_s
+        self._known = self._lengthened
         self._was_disturbed = False
 
     @classmethod
@@ -184,6 +186,12 @@ class Track:
         self.absence, self._sought_s, self.missed_s = 0, frame.time_s, math.inf
         self.is_whole = self.is_whole or self._has_shown_both_ends()
 
+    def may_be_illegible(self, sighting: Sighting) -> bool:
+        """Whether a sighting that cannot be read may be of it. Clutter must not keep it for good."""
+        box, time_s = self._known
+        is_recent = sighting.frame.time_s - time_s < HIDDEN_S and self.presence is not Presence.GONE
+        return is_recent or sighting.box.overlap(box) > SAME_PLACE
+
     def needs_read(self, sighting: Sighting) -> bool:
         """Even though it is just where it was expected."""
         is_due = sighting.frame.time_s >= self.next_read_s()
@@ -192,7 +200,7 @@ class Track:
         if is_awaited and is_similar(sighting.box.width, self._lengthened[0].width, 1 / SURE):
             self._note_try(sighting.frame.time_s)
             return False
-        return is_due or self._has_grown(sighting)
+        return is_due or self._has_grown(sighting) or not self.may_be_illegible(sighting)
 
     def learn(self, sighting: Sighting, read: Read | None, decoder: Decoder) -> None:
         """Take in a try at reading it, which may have failed."""
@@ -205,6 +213,8 @@ class Track:
             self.first_seen_s = sighting.frame.stamp_s  # until now it may have followed clutter
             self.trajectory.set_out()
         doubt = chance_different(read.spelling, evidence.spelling) if read else None
+        if doubt is not None or evidence.confidence < LEGIBLE:
+            self._known = sighting.box, time_s
         if doubt == 0 or evidence.confidence < LEGIBLE:
             self.presence = Presence.FOLLOWED
         # What is known of a standing plate is not undone by a shadow, or by the next vehicle.
@@ -261,6 +271,7 @@ class Track:
             self.trajectory, self._corners = other.trajectory, other._corners
             self.presence, self.place, self.look = other.presence, other.place, other.look
             self.absence, self.missed_s = other.absence, other.missed_s
+            self._known = other._known
             self.last_seen_s = max(self.last_seen_s, other.last_seen_s)
 
     def take_pictures(self) -> Pictures | None:

@@ -151,10 +151,11 @@ def _cost(track: Track, sighting: Sighting, read: Read | None) -> float | None:
     link = link_to(track, box, time_s)
     doubt = chance_different(read.spelling if read else Spelling(), track.evidence.spelling)
     if doubt is None:
-        doubt = LIKELY if link.value >= Link.NEAR.value else 1
+        is_possible = link.value >= Link.NEAR.value and track.may_be_illegible(sighting)
+        doubt = LIKELY if is_possible else 1
     needed = {Link.POSSIBLE: LEGIBLE, Link.APART: CERTAIN}.get(link, 0)
     if doubt >= link.value or _confidence(read) < needed:
         return None
     distance = track.trajectory.distance(box, time_s)
-    is_last_resort = track.evidence.confidence < LEGIBLE
+    is_last_resort = track.evidence.confidence < LEGIBLE <= _confidence(read)
     return is_last_resort + doubt + distance / (1 + distance)

@@ -130,7 +130,7 @@ class Read:
         width, height = side_lengths(plate.corners)
         size = min(max(width, 1) / AMPLE_WIDTH_PX, 1)
         likelihood = sum(reading.likelihood for reading in readings)
-        weight = frames * size**3 * likelihood * (1 - SURE + plate.confidence)
+        weight = frames * size**3 * likelihood * (VETO_FLOOR + plate.confidence**2)
         spelling = Spelling.of(plate.candidates[0], readings, width)
         return cls(plate, readings, spelling, width, width / max(height, 1), weight)
 

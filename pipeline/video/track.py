@@ -187,7 +187,7 @@ class Track:
         self.is_whole = self.is_whole or self._has_shown_both_ends()
 
     def may_be_illegible(self, sighting: Sighting) -> bool:
-        """Whether a sighting that cannot be read may be of it. Clutter must not keep it for good."""
+        """Whether a sighting that cannot be read may be of it. Clutter must not hold it."""
         box, time_s = self._known
         is_recent = sighting.frame.time_s - time_s < HIDDEN_S and self.presence is not Presence.GONE
         return is_recent or sighting.box.overlap(box) > SAME_PLACE

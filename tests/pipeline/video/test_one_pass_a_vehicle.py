@@ -227,3 +227,16 @@ def test_car_that_has_driven_out_leaves_without_further_frames():
     for _ in range(10):
         camera.go_offline(0.5)
     assert camera.story == one_pass()
+
+
+def test_watermark_by_the_way_out_does_not_keep_a_pass_open():
+    smudge, draw = cv2.blur(crop(PARKED.frame(0), PLATE_BOX.grown(8, 8)), (15, 1)), crossing()
+
+    def marked(time_s):
+        image = draw(min(time_s, 4))
+        image[355 : 355 + len(smudge), 12 : 12 + smudge.shape[1]] = smudge
+        return image
+
+    camera = Camera(fps=5).play(marked, 4)
+    camera.fps = 1
+    assert camera.play(lambda _: marked(4), 130).story == one_pass()

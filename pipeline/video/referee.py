@@ -125,7 +125,7 @@ class Referee:
             bar = math.inf  # it may be a sign, which only more light can tell
         elif not track.is_whole:
             is_at_edge = track.shot and track.shot.is_at_edge
-            is_all = is_ending or (has_waited and track.reads == 1 and not track.is_in_view)
+            is_all = is_ending or (has_waited and track.trajectory.is_glimpse)
             bar = (CERTAIN if is_at_edge else SURE) if is_all else math.inf
         elif track.reads == 1:
             bar = SURE if has_waited else CERTAIN

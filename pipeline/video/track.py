@@ -186,12 +186,6 @@ class Track:
         self.absence, self._sought_s, self.missed_s = 0, frame.time_s, math.inf
         self.is_whole = self.is_whole or self._has_shown_both_ends()
 
-    def may_be_illegible(self, sighting: Sighting) -> bool:
-        """Whether a sighting that cannot be read may be of it. Clutter must not hold it."""
-        box, time_s = self._known
-        is_recent = sighting.frame.time_s - time_s < HIDDEN_S and self.presence is not Presence.GONE
-        return is_recent or sighting.box.overlap(box) > SAME_PLACE
-
     def needs_read(self, sighting: Sighting) -> bool:
         """Even though it is just where it was expected."""
         is_due = sighting.frame.time_s >= self.next_read_s()
@@ -200,7 +194,7 @@ class Track:
         if is_awaited and is_similar(sighting.box.width, self._lengthened[0].width, 1 / SURE):
             self._note_try(sighting.frame.time_s)
             return False
-        return is_due or self._has_grown(sighting) or not self.may_be_illegible(sighting)
+        return is_due or self._has_grown(sighting)
 
     def learn(self, sighting: Sighting, read: Read | None, decoder: Decoder) -> None:
         """Take in a try at reading it, which may have failed."""
@@ -215,6 +209,8 @@ class Track:
         doubt = chance_different(read.spelling, evidence.spelling) if read else None
         if doubt is not None or evidence.confidence < LEGIBLE:
             self._known = sighting.box, time_s
+        elif time_s - self._known[1] > HIDDEN_S and not sighting.box.overlap(self._known[0]):
+            self.end()  # it has strayed on to clutter, which would hold it for good
         if doubt == 0 or evidence.confidence < LEGIBLE:
             self.presence = Presence.FOLLOWED
         # What is known of a standing plate is not undone by a shadow, or by the next vehicle.

@@ -151,7 +151,7 @@ def _cost(track: Track, sighting: Sighting, read: Read | None) -> float | None:
     link = link_to(track, box, time_s)
     doubt = chance_different(read.spelling if read else Spelling(), track.evidence.spelling)
     if doubt is None:
-        is_possible = link.value >= Link.NEAR.value and track.may_be_illegible(sighting)
+        is_possible = link.value >= Link.NEAR.value and track.presence is not Presence.GONE
         doubt = LIKELY if is_possible else 1
     needed = {Link.POSSIBLE: LEGIBLE, Link.APART: CERTAIN}.get(link, 0)
     if doubt >= link.value or _confidence(read) < needed:

@@ -230,7 +230,7 @@ def test_car_that_has_driven_out_leaves_without_further_frames():
 
 
 def test_watermark_by_the_way_out_does_not_keep_a_pass_open():
-    smudge, draw = cv2.blur(crop(PARKED.frame(0), PLATE_BOX.grown(8, 8)), (15, 1)), crossing()
+    smudge, draw = cv2.blur(crop(still(OTHER_PLATE), PLATE_BOX.grown(8, 8)), (15, 1)), crossing()
 
     def marked(time_s):
         image = draw(min(time_s, 4))
@@ -238,5 +238,5 @@ def test_watermark_by_the_way_out_does_not_keep_a_pass_open():
         return image
 
     camera = Camera(fps=5).play(marked, 4)
-    camera.fps = 1
-    assert camera.play(lambda _: marked(4), 130).story == one_pass()
+    camera.fps, empty = 1, marked(4)
+    assert camera.play(lambda _: empty, 90).story == one_pass()

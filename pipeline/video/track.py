@@ -29,7 +29,6 @@ from platewatch.pipeline.video.thresholds import (
     PATIENCE_S,
     READABLE_WIDTH_PX,
     REST_INTERVAL_S,
-    SAME_PLACE,
     SURE,
     UNSEEN_S,
 )

@@ -1,6 +1,7 @@
 """One camera's watcher, as the threads of the pool share it."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -15,45 +16,60 @@ from platewatch.pipeline.alphabet import as_printed
 from platewatch.pipeline.formats.decoder import Decoder
 from platewatch.pipeline.plate import Plate
 from platewatch.pipeline.recognizer import Recognizer
-from platewatch.pipeline.video.passes import EventType, Pass, PassEvent, Pictures
+from platewatch.pipeline.video.passes import EventType, Pass, PassEvent
 from platewatch.pipeline.video.view import View
 from platewatch.pipeline.video.watcher import Watcher
 
 FAILURE_LASTS_S = 60
 """For so long a failure shows in the status, and no other is logged."""
 CONFIDENCE_IF_DAMAGED = 0.99
+CONFIRM_AFTER_S = 1
 
 logger = logging.getLogger(__name__)
 
 
 class DamageGuard:
-    """Damaged video moves and repeats characters, and leaves them sharp for many frames.
+    """Damaged video moves and repeats characters, and leaves them sharp for a few frames.
 
-    So a text that was read from it stands only if it is all but certain, and fits a plate format.
+    So a pass that starts in it is withheld until a later frame, read by itself, shows its text
+    again. That text must be all but certain, and fit a plate format.
     """
 
     def __init__(self) -> None:
         self.is_damaged = False
-        self.withheld: dict[UUID, Pictures | None] = {}
+        self.withheld: dict[UUID, PassEvent] = {}
         self._plates: dict[UUID, Plate] = {}
+        self._looked_s = -math.inf
 
-    def vet(self, event: PassEvent, decoder: Decoder) -> PassEvent | None:
-        """A vehicle that was withheld is seen after all if it stays until its text is trusted."""
+    def vet(self, event: PassEvent) -> PassEvent | None:
         id, plate = event.pass_.id, event.pass_.plate
-        is_certain = plate.confidence >= CONFIDENCE_IF_DAMAGED
-        is_doubted = self.is_damaged and not (is_certain and decoder.fits(as_printed(plate.text)))
-        if is_doubted and event.type == EventType.SEEN:
-            self.withheld[id] = event.pictures
-        elif is_doubted and (told := self._plates.get(id)) and told.text != plate.text:
+        if self.is_damaged and event.type == EventType.SEEN:
+            self.withheld[id] = event
+        elif self.is_damaged and (told := self._plates.get(id)) and told.text != plate.text:
             event = replace(event, pass_=replace(event.pass_, plate=told), pictures=None)
-        elif not is_doubted and id in self.withheld and event.type == EventType.CHECKPOINT:
-            earlier = self.withheld.pop(id)
-            event = replace(event, type=EventType.SEEN, pictures=event.pictures or earlier)
         is_withheld, self._plates[id] = id in self.withheld, event.pass_.plate
         if event.type == EventType.LEFT:
             self.withheld.pop(id, None)
             del self._plates[id]
         return None if is_withheld else event
+
+    def due(self, open_passes: list[Pass], time_s: float) -> list[Pass]:
+        """The withheld passes that this frame should be read for."""
+        if abs(time_s - self._looked_s) < CONFIRM_AFTER_S / 4:
+            return []
+        self._looked_s = time_s
+        seen = ((each, self.withheld.get(each.id)) for each in open_passes)
+        return [p for p, e in seen if e and abs(time_s - e.pass_.last_seen_s) >= CONFIRM_AFTER_S]
+
+    def confirm(self, pass_: Pass, reads: list[Plate], decoder: Decoder) -> PassEvent | None:
+        """Its `seen`, if those reads bear it out."""
+        text = pass_.plate.text
+        confidence = max((read.confidence for read in reads if read.text == text), default=0)
+        is_certain = confidence >= CONFIDENCE_IF_DAMAGED and decoder.fits(as_printed(text))
+        if not (is_certain if self.is_damaged else confidence):
+            return None
+        self._plates[pass_.id] = pass_.plate
+        return replace(self.withheld.pop(pass_.id), pass_=pass_)
 
 
 class FrameAnalysis:
@@ -87,6 +103,9 @@ class FrameAnalysis:
     def error(self) -> str | None:
         return self._failure if time.monotonic() < self._failure_expires_s else None
 
+    def needs_frames(self) -> bool:
+        return self.watcher.needs_frames or bool(self._guard.withheld)
+
     def analyse(self, frame: Frame) -> None:
         start_s, unix_s = time.perf_counter(), WALL_CLOCK.unix_of(frame.time_s)
         if frame.may_be_damaged != self._guard.is_damaged:
@@ -94,6 +113,8 @@ class FrameAnalysis:
                 self._guard.is_damaged = frame.may_be_damaged
                 self._configure(self.watcher.view)
         self._step(lambda: self.watcher.analyse(frame.image, unix_s, frame.pixel_aspect))
+        if self._guard.withheld:
+            self._step(lambda: self._confirm(frame, unix_s))
         self.health.observe(frame.image, frame.time_s)
         self.latest, self.plates = frame, self.watcher.plates
         self.frames += 1
@@ -120,13 +141,22 @@ class FrameAnalysis:
                 each for each in self.watcher.open_passes() if each.id not in self._guard.withheld
             ]
 
+    def _confirm(self, frame: Frame, unix_s: float) -> list[PassEvent]:
+        if due := self._guard.due(self.watcher.open_passes(), unix_s):
+            image = self.watcher.view.display(frame.image, frame.pixel_aspect)
+            reads = self._recognizer.recognize(image)
+            for pass_ in due:
+                if seen := self._guard.confirm(pass_, reads, self._recognizer.decoder):
+                    self._report(seen)
+        return []
+
     def _configure(self, view: View) -> None:
         least = max(self._recognizer.min_confidence, CONFIDENCE_IF_DAMAGED * self._guard.is_damaged)
         self.watcher.reconfigure(replace(self._recognizer, min_confidence=least), view)
 
     def _tell(self, events: list[PassEvent]) -> None:
         for event in events:
-            if vetted := self._guard.vet(event, self._recognizer.decoder):
+            if vetted := self._guard.vet(event):
                 self._report(vetted)
 
     def _step(self, step: Callable[[], list[PassEvent]]) -> None:

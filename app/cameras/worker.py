@@ -62,9 +62,8 @@ class CameraWorker:
         self._main = Receiver(config.source, self, self._select if holds_packets else None)
         self.receivers = [self._main]
         if source := config.small_stream:
-            watcher = self._analysis.watcher
-            small = SmallStream(config.name, source, watcher.view)
-            self._gate = MotionGate(small, self._buffer, watcher.view, lambda: watcher.needs_frames)
+            small = SmallStream(config.name, source, config.view)
+            self._gate = MotionGate(small, self._buffer, config.view, self._analysis.needs_frames)
             self.receivers.append(small.receiver)
         for receiver in self.receivers:
             receiver.start()

@@ -4,18 +4,16 @@ import threading
 import time
 
 import cv2
-import numpy as np
 import pytest
 
-from platewatch.app.cameras.analysis import DamageGuard
+from platewatch.app.cameras.analysis import FrameAnalysis
+from platewatch.app.cameras.capture.receiver import Frame
 from platewatch.app.cameras.capture.streams import open_stream
 from platewatch.app.cameras.capture.video import VideoError
 from platewatch.app.cameras.scan import watch
 from platewatch.app.settings.camera_url import CameraUrl
 from platewatch.models.training.traffic import Scene, drive_by, still, write_clip
-from platewatch.pipeline.formats.decoder import Decoder
-from platewatch.pipeline.plate import Candidate, Plate
-from platewatch.pipeline.video.passes import Pass, PassEvent
+from platewatch.pipeline.video.view import View
 from tests.app.cameras.conftest import PLATE
 from tests.app.cameras.mjpeg import mjpeg_camera
 from tests.support.links import link_to
@@ -174,20 +172,17 @@ def test_a_program_watches_a_camera_with_no_service(server, parked_h264, recogni
     wait_until(lambda: set(threading.enumerate()) <= before)
 
 
-def test_damaged_video_neither_makes_nor_respells_a_pass_on_a_doubtful_text():
-    guard = DamageGuard()
-    guard.is_damaged = True
+def test_in_damaged_video_a_text_must_show_again_to_make_a_pass(recognizer):
+    def events_of(frames):
+        events = []
+        analysis = FrameAnalysis("gate", recognizer, View(), (), events.append)
+        for number, image in enumerate([still(PLATE)] * frames):
+            analysis.analyse(Frame(image, number / 10, 1, may_be_damaged=True))
+        analysis.finish()
+        return [(event.type, event.pass_.plate.text) for event in events]
 
-    def told(type_, id, text, confidence):
-        plate = Plate(np.zeros((4, 2)), (Candidate(text, confidence),))
-        event = guard.vet(PassEvent(type_, Pass(id, plate, 0, 0, 1), None), Decoder(["gb"]))
-        return event and event.pass_.plate.text
-
-    assert [told("seen", 1, PLATE, 1), told("left", 1, "AB12CDF", 0.9)] == [PLATE, PLATE]
-    assert [told("seen", 2, "AAB2E", 1), told("left", 2, "AAB2E", 1)] == [None, None]
-    assert told("seen", 3, "AAB2E", 1) is None
-    assert told("checkpoint", 3, PLATE, 1) == PLATE
-    assert not guard.withheld
+    assert events_of(8) == []
+    assert events_of(20) == [("seen", PLATE), ("left", PLATE)]
 
 
 def test_mjpeg_with_broken_pictures_and_changing_colour_formats_stays_connected(fleet):

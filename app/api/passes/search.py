@@ -46,7 +46,8 @@ router = APIRouter(prefix="/v1", tags=["Passes"], dependencies=[VIEWER, NO_REPEA
 
 def file_of(media_type: str, *statuses: int) -> dict[str, Any]:
     """What a route that answers with a file declares."""
-    responses = {200: {"content": {media_type: {}}}} | refusals(*statuses)
+    content: dict[str, object] = {media_type: {}}
+    responses = refusals(*statuses) | {200: {"content": content}}
     return {"response_class": Response, "responses": responses}
 
 

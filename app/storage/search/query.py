@@ -22,6 +22,7 @@ MAX_STEPS = 24 * 366
 
 _TIME = passes.c.first_seen_us
 _UNINDEXED_TIME = _TIME + 0  # keeps the planner from walking all passes in order of time
+_COUNT = select(func.count()).where(bindparam("since") <= _TIME, bindparam("until") > _TIME)
 
 
 class Cursor(NamedTuple):
@@ -62,8 +63,10 @@ def count_by_period(connection: Connection, filter: PassFilter, step: timedelta)
     if conditions := _conditions(filter):
         query = query.where(*conditions, *_within(_UNINDEXED_TIME, period))
         parts = [query.where(batch.condition) for batch in batches(connection, filter, period)]
-    else:
-        parts = [query.where(*_within(_TIME, period))]
+    else:  # counting each step's range of the index is several times quicker than grouping
+        starts_us = range(period.since_us, period.until_us, step_us)
+        steps_us = ({"since": at, "until": min(at + step_us, period.until_us)} for at in starts_us)
+        return [connection.execute(_COUNT, step).scalar_one() for step in steps_us]
     counts = [0] * steps
     for part in parts:
         for place, count in connection.execute(part.group_by("step")):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 
 from platewatch.app.passes.filter import ANY_ONE, ANY_RUN, PassFilter
 from platewatch.app.storage.database.base import AnyRow
@@ -56,20 +56,18 @@ def find_rows(
 
 def count_by_period(connection: Connection, filter: PassFilter, step: timedelta) -> list[int]:
     period, step_us = _period(filter), step // MICROSECOND
-    steps = len(range(period.since_us, period.until_us, step_us))
-    if steps > MAX_STEPS:
+    starts_us = range(period.since_us, period.until_us, step_us)
+    if len(starts_us) > MAX_STEPS:
         raise SearchError(f"`since` and `until` may be at most {MAX_STEPS} steps apart")
+    if not (conditions := _conditions(filter)):
+        # Counting each step's range of the index is several times quicker than grouping.
+        steps = ({"since": at, "until": min(at + step_us, period.until_us)} for at in starts_us)
+        return [connection.execute(_COUNT, step).scalar_one() for step in steps]
     query = select(((_TIME - period.since_us) // step_us).label("step"), func.count())
-    if conditions := _conditions(filter):
-        query = query.where(*conditions, *_within(_UNINDEXED_TIME, period))
-        parts = [query.where(batch.condition) for batch in batches(connection, filter, period)]
-    else:  # counting each step's range of the index is several times quicker than grouping
-        starts_us = range(period.since_us, period.until_us, step_us)
-        steps_us = ({"since": at, "until": min(at + step_us, period.until_us)} for at in starts_us)
-        return [connection.execute(_COUNT, step).scalar_one() for step in steps_us]
-    counts = [0] * steps
-    for part in parts:
-        for place, count in connection.execute(part.group_by("step")):
+    query = query.where(*conditions, *_within(_UNINDEXED_TIME, period)).group_by("step")
+    counts = [0] * len(starts_us)
+    for batch in batches(connection, filter, period):
+        for place, count in connection.execute(query.where(batch.condition)):
             counts[int(place)] += count
     return counts
 

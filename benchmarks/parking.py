@@ -19,6 +19,7 @@ from benchmarks.storage.history import random_text
 from platewatch.app.parking.records import DAY_US, HOUR_US
 from platewatch.app.passes.records import EventKind, StoredPass
 from platewatch.app.settings.storage import StorageSettings
+from platewatch.app.storage.database import sqlite
 from platewatch.app.storage.database.base import Scope
 from platewatch.app.storage.database.columns import to_microseconds
 from platewatch.app.storage.passes.writer import PassUpdate, write_updates
@@ -87,18 +88,22 @@ def _print_score(name: str, score: Score, capacity: int) -> None:
 
 
 def _time_speed(folder: Path, visits: int) -> None:
+    sqlite.LARGEST_CHECKED_BYTES = 0  # or the check at start-up is counted in the routes' times
     with Store(StorageSettings(data_dir=folder / "data")) as store:
         park = CarPark(store, max_stay_s=4 * 3600, capacity=2 * INSIDE)
-        if not park.inside:
+        if not park.store.log.newest_seq():
             _add_history(park, visits)
+        with park.parking.ledger(park.id) as ledger:
+            ledger.set_count(0)
         _time_pairing(park)
     with running_service(folder) as server:
         _time_routes(server)
 
 
 def _add_history(park: CarPark, count: int) -> None:
-    park.enter("AB12CDE")
-    park.exit("AB12CDE")
+    for camera in ("in", "out"):
+        _store(park, ["AB12CDE"], camera)
+    park.parking.catch_up()
     span_us = HISTORY_DAYS * DAY_US
     since_us = to_microseconds(datetime.now(UTC)) - span_us - 4 * HOUR_US
     values = {"count": count, "since": since_us, "step": span_us // count, "site": park.id}
@@ -151,13 +156,15 @@ def _time_routes(server: RunningService) -> None:
             for url in urls:
                 server.http.get(url).raise_for_status()
 
-        print(f"{name}: {np.median([_cpu_ms(fetch) for _ in range(RUNS)]):.0f} ms")
+        print(
+            f"{name}: {np.median([_cpu_ms(fetch, time.process_time) for _ in range(RUNS)]):.0f} ms"
+        )
 
 
-def _cpu_ms(work: Callable[[], object]) -> float:
-    started_s = time.process_time()
+def _cpu_ms(work: Callable[[], object], clock: Callable[[], float] = time.thread_time) -> float:
+    started_s = clock()
     work()
-    return 1000 * (time.process_time() - started_s)
+    return 1000 * (clock() - started_s)
 
 
 if __name__ == "__main__":

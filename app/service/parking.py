@@ -161,7 +161,7 @@ class Parking:
         ]
 
     def _follow_some(self, wanted_seq: int | None) -> bool:
-        """False if there was nothing to do."""
+        """True if there may be more."""
         with self._following:
             sites = self._latest = self.sites.all()
             places = {s.id: max(s.seq, self._looked_at.get(s.id, 0)) for s in sites}
@@ -178,9 +178,9 @@ class Parking:
             if due:
                 self._apply(due, events, seq)
             self._looked_at = {id: max(place, seq) for id, place in places.items()}
-        if len(events) == BATCH_EVENTS:
+        if has_more := len(events) == BATCH_EVENTS:
             time.sleep(PAUSE_S)
-        return True
+        return has_more
 
     def _apply(self, site_ids: set[str], events: Sequence[Event], seq: int) -> None:
         with self._ledgers(site_ids) as ledgers:
@@ -189,6 +189,8 @@ class Parking:
                 for event in _news(ledger.site, events):
                     ledger.follow(event)
                 ledger.finish(seq)
+        changed = {ledger.site.id: ledger.site for ledger in ledgers}
+        self._latest = [changed.get(site.id, site) for site in self._latest]
 
     @contextmanager
     def _ledgers(self, site_ids: set[str]) -> Iterator[list[Ledger]]:

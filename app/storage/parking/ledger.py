@@ -32,7 +32,6 @@ from platewatch.app.storage.parking.rows import (
     Crossing,
     SiteRows,
     pass_row,
-    sites,
     visit_keys,
     visits,
 )
@@ -141,8 +140,7 @@ class Ledger:
         """`seq` is the last event that was looked at."""
         site = self.site = replace(self.site, seq=max(seq, self.site.seq))
         if site != self._saved:
-            counts = {"seq": site.seq, "inside": site.inside, "unidentified": site.unidentified}
-            self._connection.execute(update(sites).filter_by(id=site.id).values(counts))
+            self._rows.save_site(site)
         if self._events:
             log.append(self._connection, self._events)
         return site

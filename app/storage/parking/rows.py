@@ -122,6 +122,7 @@ occupancy = Table(
     Column("last", Integer, nullable=False),
 )
 
+_SITES = select(sites)
 _AT_SITE = visits.c.site_id == bindparam("site")
 _UNINDEXED_AT_SITE = visits.c.site_id + "" == bindparam("site")  # or the planner walks the site
 _PASS_COLUMNS = passes.c["number", "details", "picture_bytes", "clip_bytes"]
@@ -153,6 +154,8 @@ _PASS_ROW = select(
 _KNOWN = select(known_plates.c.key).where(known_plates.c.key.in_(bindparam("keys")))
 _FORGET = delete(known_plates).where(known_plates.c.key == bindparam("text"))
 _COUNT = select(func.count()).where(_AT_SITE, visits.c.status == Status.INSIDE)
+_SAVE_SITE = update(sites).where(sites.c.id == bindparam("site"))
+_ADD, _ADD_KEYS, _ADD_KNOWN = insert(visits), insert(visit_keys), insert(known_plates)
 _UPDATE = update(visits).where(visits.c.id == bindparam("changed"))
 _DELETE = delete(visits).where(visits.c.id == bindparam("deleted"))
 _DROP_KEYS = delete(visit_keys).where(*_KEYS_OF_PASS)
@@ -166,7 +169,7 @@ _NOTE_COUNT = text(
 
 def all_sites(connection: Connection) -> list[Site]:
     """By name."""
-    rows = connection.execute(select(sites)).mappings()
+    rows = connection.execute(_SITES).mappings()
     found = (Site(**{**row, "config": SiteConfig.model_validate(row["config"])}) for row in rows)
     return sorted(found, key=lambda site: site.name.casefold())
 
@@ -282,7 +285,7 @@ class SiteRows:
         return int(self._run(_COUNT).scalar_one())
 
     def add(self, visit: Visit) -> None:
-        self._connection.execute(insert(visits), _values(visit) | {"id": visit.id})
+        self._connection.execute(_ADD, _values(visit) | {"id": visit.id})
 
     def save(self, visit: Visit) -> None:
         self._connection.execute(_UPDATE, _values(visit) | {"changed": visit.id})
@@ -294,7 +297,7 @@ class SiteRows:
         self.drop_keys(crossing.number)
         row = {"site_id": self._site_id, "pass_number": crossing.number, "until_us": until_us}
         keys = [row | {"key": key} for key in crossing.read.keys]
-        self._connection.execute(insert(visit_keys), keys)
+        self._connection.execute(_ADD_KEYS, keys)
 
     def shorten_keys(self, number: int, until_us: int) -> None:
         self._run(_SHORTEN_KEYS, number=number, until_us=until_us)
@@ -309,10 +312,13 @@ class SiteRows:
     def note_known(self, exit: Crossing) -> None:
         self._connection.execute(_FORGET, {"text": exit.read.text})
         row = {"key": exit.read.text, "pass_number": exit.number}
-        self._connection.execute(insert(known_plates), row)
+        self._connection.execute(_ADD_KNOWN, row)
 
     def forget_known(self, exit_number: int | None) -> None:
         self._connection.execute(delete(known_plates).filter_by(pass_number=exit_number))
+
+    def save_site(self, site: Site) -> None:
+        self._run(_SAVE_SITE, seq=site.seq, inside=site.inside, unidentified=site.unidentified)
 
     def note_count(self, at_us: int, before: int, after: int) -> None:
         start_us = at_us - at_us % QUARTER_US

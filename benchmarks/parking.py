@@ -9,6 +9,7 @@ import random
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -114,19 +115,20 @@ def _add_history(park: CarPark, count: int) -> None:
 
 
 def _time_pairing(park: CarPark) -> None:
-    """Each exit is a transaction of its own. A fifth of the plates are in fleets of 20."""
+    """A fifth of the plates are in fleets of 20."""
     rng = random.Random()
     stems = [random_text(rng)[:-1] for _ in range(INSIDE // 100)]
     texts = [stem + letter for stem in stems for letter in "ABCDEFGHJKLMNPRSTUVW"]
     texts += [random_text(rng) for _ in range(INSIDE + EXITS - len(texts))]
     _store(park, texts, "in")
     park.parking.catch_up()
-    spent_ms = []
-    for each in rng.sample(texts, EXITS):
-        _store(park, [each], "out")
-        spent_ms.append(_cpu_ms(park.parking.catch_up))
-    median, high = np.percentile(spent_ms, [50, 95])
-    print(f"an exit with {park.inside} inside: {median:.1f} ms, and {high:.1f} at the 95th centile")
+    leaving = iter(rng.sample(texts, EXITS))
+    for at_once, what in ((10, "pairing an exit"), (1, "an exit with a commit of its own")):
+        spent_ms = []
+        for _ in range(EXITS // 2 // at_once):
+            _store(park, list(islice(leaving, at_once)), "out")
+            spent_ms.append(_cpu_ms(park.parking.catch_up) / at_once)
+        print(f"{what}, with {park.inside} inside: {np.median(spent_ms):.1f} ms")
     print(f"each second's chores: {min(_cpu_ms(park.parking.tend) for _ in range(RUNS)):.1f} ms")
 
 

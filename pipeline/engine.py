@@ -65,6 +65,8 @@ class Engine:
     """Whether a doubtful plate in a still is worth reading again through other outlines."""
     refine: Callable[[Image, Detection], Detection] | None = None
     """Gives the exact corners of a plate whose rough place is known, if the engine can."""
+    clear_score: float = 0
+    """In a still, the read of a detection that scores less is that much less sure."""
     own_models: tuple[Path, ...] = ()
     """The user's model files that replace shipped ones."""
     provider: str | None = None

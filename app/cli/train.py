@@ -1,6 +1,6 @@
 """`platewatch train`: one subcommand for each engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,7 +13,10 @@ from platewatch.app.cli.console import print_table, progress_bar
 from platewatch.app.errors import UsageError
 
 if TYPE_CHECKING:
-    from platewatch.pipeline.labels import LabelledImage
+    from platewatch.models.training.neural.loop import Progress
+
+USUAL_MINUTES = 8.5
+"""Of fine-tuning, which leaves time to export and score within ten."""
 
 
 def classic(
@@ -60,53 +63,70 @@ class PartName(StrEnum):
 
 def neural(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Labelled folders.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The model folder to write.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", file_okay=False, help="The model folder to write.")
+    ],
     fonts: Annotated[
         list[Path] | None,
         typer.Option(metavar="DIR", exists=True, file_okay=False, help="Fonts to draw plates in."),
     ] = None,
     from_scratch: Annotated[
-        bool, typer.Option("--from-scratch", help="Rebuild from the seed, in about 5 hours.")
+        bool, typer.Option("--from-scratch", help="Rebuild every network. It takes a GPU.")
     ] = False,
     parts: Annotated[
         list[PartName] | None,
-        typer.Option("--part", help="What to train: the reader, or both when from scratch."),
+        typer.Option("--part", help="What to fine-tune. The default is the reader."),
     ] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="Steps for each part.")] = None,
-    minutes: Annotated[float | None, typer.Option(min=0.1, help="The most for each part.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="How many steps to train.")] = None,
+    minutes: Annotated[float | None, typer.Option(min=0.1, help="The longest to train.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides every sample.")] = 0,
 ) -> None:
-    """Fine-tune the neural engine on your own pictures. Run it again to resume."""
+    """Teach the neural engine your own plates, in ten minutes at most. Run it again to resume."""
     if not all(map(find_spec, ("torch", "onnx", "onnxscript"))):
         raise UsageError("training needs the `train` extra: pip install '.[train]' in a clone")
-    from platewatch.models.training.neural.photos import split_labels
-    from platewatch.models.training.neural.recipe import Job, train_neural
+    from platewatch.app.evaluation.comparison import compare_with_shipped
+    from platewatch.app.evaluation.folders import labelled_sets
+    from platewatch.models.training.neural import finetune, photos, recipe
+    from platewatch.models.training.neural.loop import Schedule
+    from platewatch.pipeline.alphabet import as_typed
+    from platewatch.pipeline.labels import read_labelled_images
 
-    training, validation = split_labels(folders)
-    if not any(image.plates for image in training):
-        raise UsageError("no labelled plates to train on: a tenth are kept back for validation")
-    names = dict.fromkeys(parts or (PartName if from_scratch else [PartName.READER]))
-    job = Job(training, out, list(names), fonts or (), from_scratch, seed, steps, minutes)
+    sets = [found for folder in folders for found in labelled_sets(folder)]
+    if from_scratch:
+        learnt, kept = photos.split_labels(sets)
+        usual_steps = None if minutes else recipe.STEPS
+        schedule = Schedule(recipe.PEAK_RATE, steps or usual_steps, minutes, seed)
+        training = recipe.rebuild(sets, fonts or (), schedule, out)
+    else:
+        learnt, kept = finetune.keep_back([i for one in sets for i in read_labelled_images(one)])
+        parts = parts or [PartName.READER]
+        reader, finder = PartName.READER in parts, PartName.FINDER in parts
+        minutes = minutes or (None if steps else USUAL_MINUTES)
+        job = finetune.FineTuning(learnt, out, minutes, steps, reader, finder, fonts or (), seed)
+        training = finetune.fine_tune(job)
+        if reader and not finetune.cars_in(learnt):
+            raise UsageError("no plate in these folders has a text to learn")
+        if new := finetune.new_characters(learnt):
+            print(f"New characters: {' '.join(new)}")
+    if not any(image.plates for image in learnt):
+        raise UsageError("no labelled plates to train on")
+    print(f"Learning from {len(learnt)} pictures, with {len(kept)} kept back", flush=True)
+    _show_progress(training)
+
+    drawn = [(p.image, as_typed(p.symbols.replace(" ", ""))) for p in finetune.checked_plates()]
+    comparison = compare_with_shipped(out, learnt, kept, drawn)
+    print_table(*comparison.table())
+    print(comparison.advice())
+
+
+def _show_progress(training: Iterable["Progress"]) -> None:
+    """A bar on a terminal, and in a log a line for each tenth."""
     with progress_bar() as bar:
-        tasks = {str(name): bar.add_task(f"Training the {name}", total=1) for name in names}
-        for name, progress in train_neural(job):
-            bar.update(tasks[name], completed=progress.share_done)
-    if validation:
-        _compare_with_shipped(validation, out)
-    print(f"Use it with --model-dir {out}")
-
-
-def _compare_with_shipped(validation: Sequence["LabelledImage"], out: Path) -> None:
-    from platewatch.app.evaluation.images import evaluate_image
-    from platewatch.app.evaluation.score import ImageScore, summary_table
-    from platewatch.app.settings.recognition import RecognitionSettings
-    from platewatch.app.stills.recognition import build_recognizer
-
-    scores = {}
-    for name, model_dir in (("shipped", None), ("trained", out)):
-        recognizer = build_recognizer(RecognitionSettings(model_dir=model_dir))
-        scores[name] = ImageScore.total(evaluate_image(recognizer, image) for image in validation)
-    print_table(*summary_table(scores, averaged=False))
+        task, tenths = bar.add_task("Training", total=1), 0
+        for progress in training:
+            bar.update(task, completed=progress.share_done)
+            if bar.disable and (now := int(10 * progress.share_done)) > tenths:
+                print(f"Trained {(tenths := now) * 10}%", flush=True)
 
 
 train = typer.Typer(help="Train models from labelled folders.", no_args_is_help=True)

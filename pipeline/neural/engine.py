@@ -1,18 +1,32 @@
-"""Assembles the neural engine from its three networks."""
+"""Assembles the neural engine from its networks."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from platewatch.models.loader import CPU_PROVIDER, load_network, model_path
-from platewatch.pipeline.engine import Engine
-from platewatch.pipeline.neural.detector import NeuralDetector
+from platewatch.models.loader import CPU_PROVIDER, ModelError, load_network, model_path
+from platewatch.pipeline.alphabet import ALPHABET
+from platewatch.pipeline.engine import Engine, Reader
+from platewatch.pipeline.neural.detector import CLEAR_SCORE, NeuralDetector
 from platewatch.pipeline.neural.finder import Finder
+from platewatch.pipeline.neural.inputs import READER_VIEW, REFINER_VIEW
 from platewatch.pipeline.neural.reader import NeuralReader
+from platewatch.pipeline.neural.second_opinion import TwoReaders
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 
 def load_neural_engine(model_dir: Path | None = None, provider: str = CPU_PROVIDER) -> Engine:
-    finder = load_network(
-        model_path("neural/finder.onnx", model_dir), provider, takes_any_size=True
-    )
-    refiner = load_network(model_path("neural/refiner.onnx", model_dir), provider)
-    reader = load_network(model_path("neural/reader.onnx", model_dir), provider)
-    return Engine(NeuralDetector(Finder(finder), refiner), NeuralReader(reader), rereads=True)
+    def load(name: str, size: tuple[int, int] | None = None) -> "InferenceSession":
+        path = model_path(f"neural/{name}.onnx", model_dir)
+        network = load_network(path, provider, takes_any_size=not size)
+        if size and network.get_inputs()[0].shape[1:3] != [size[1], size[0]]:
+            raise ModelError(f"{path}: not a {name}")
+        return network
+
+    detector = NeuralDetector(Finder(load("finder")), load("refiner", REFINER_VIEW.size))
+    first = NeuralReader(load("reader", READER_VIEW.size))
+    reader: Reader = first
+    if first.alphabet != ALPHABET:  # or else it is a site's own version of the second
+        reader = TwoReaders(first, NeuralReader(load("second_reader", READER_VIEW.size)))
+    return Engine(detector, reader, rereads=True, refine=detector.refine, clear_score=CLEAR_SCORE)

@@ -3,13 +3,15 @@
 import logging
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
 import onnx
 import torch
+from onnx.numpy_helper import from_array, to_array
 from onnxruntime.quantization import (
     CalibrationDataReader,
     QuantType,
@@ -18,12 +20,17 @@ from onnxruntime.quantization import (
 )
 from onnxruntime.quantization.quant_utils import add_pre_process_metadata
 from torch import Tensor, nn
+from torch.utils.data import default_collate
 
+from platewatch.models.training.neural.augment import as_floats, look
+from platewatch.models.training.neural.closeups import CloseUps
+from platewatch.models.training.neural.materials import Materials
 from platewatch.models.training.neural.networks import FinderNetwork, Network
-from platewatch.models.training.neural.views import as_floats
+from platewatch.models.training.neural.patches import patch_sample
 from platewatch.pipeline.geometry import Image
-from platewatch.pipeline.neural.inputs import PAD_TO_PX
+from platewatch.pipeline.neural.inputs import PAD_TO_PX, READER_VIEW, REFINER_VIEW
 
+CALIBRATION_SAMPLES = 96
 _QUANTISED = ["Conv", "Relu", "Add", "Resize"]
 
 
@@ -34,8 +41,8 @@ class _AsShipped(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
-        return self.network.as_chances(*self.network(as_floats(image)))
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        return tuple(self.network.shipped(as_floats(image)).values())
 
 
 class _Examples(CalibrationDataReader):  # type: ignore[misc]
@@ -44,6 +51,32 @@ class _Examples(CalibrationDataReader):  # type: ignore[misc]
 
     def get_next(self) -> dict[str, Any] | None:
         return next(self._feeds, None)
+
+
+def export_networks(networks: Mapping[str, Network], materials: Materials, folder: Path) -> None:
+    """A service that starts meanwhile finds each old file or its new one, never half of one."""
+    examples = _typical_inputs(materials)
+    for name, network in networks.items():
+        export(network, examples[name], folder / f"{name}.partial")
+    for name in networks:
+        (folder / f"{name}.partial").replace(folder / f"{name}.onnx")
+
+
+def _typical_inputs(materials: Materials) -> dict[str, list[Image]]:
+    rng, close_up = Random(0), CloseUps(materials, alphabet="")
+    torch.manual_seed(0)
+    patches = default_collate([patch_sample(materials, rng) for _ in range(CALIBRATION_SAMPLES)])
+    plates = default_collate([close_up(rng) for _ in range(CALIBRATION_SAMPLES)])
+    shots = as_floats(plates["image"])
+    inputs = {
+        "finder": as_floats(patches["image"]),
+        "refiner": look(shots, REFINER_VIEW, plates["corners"], plates["frame"]),
+        "reader": look(shots, READER_VIEW, plates["corners"], plates["frame"]),
+    }
+    pixels = {
+        name: images.permute(0, 2, 3, 1).byte().contiguous() for name, images in inputs.items()
+    }
+    return {name: list(images.numpy()) for name, images in pixels.items()}
 
 
 def export(network: Network, examples: Sequence[Image], path: Path) -> None:
@@ -69,13 +102,20 @@ def export(network: Network, examples: Sequence[Image], path: Path) -> None:
             reduce_range=True,  # full-range weights overflow on CPUs without VNNI
             extra_options={"CalibMovingAverage": True, "TensorQuantOverrides": _pixel_range(model)},
         )
+    model = onnx.load(path, "protobuf")
+    if isinstance(network, FinderNetwork):
+        _take_pixels_as_they_are(model)
+    onnx.save(model, path, "protobuf")
 
 
 def _trace(network: Network, example: Image) -> onnx.ModelProto:
     any_size = {axis: PAD_TO_PX * torch.export.Dim(name) for axis, name in ((1, "h"), (2, "w"))}
+    network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    image = torch.from_numpy(example[None])
     program = torch.onnx.export(
-        _AsShipped(network).to("cpu", memory_format=torch.contiguous_format).eval(),  # type: ignore[call-overload]
-        (torch.from_numpy(example[None]),),
+        _AsShipped(network).eval(),
+        (image,),
+        output_names=list(network.shipped(as_floats(image))),
         dynamic_shapes=[any_size] if isinstance(network, FinderNetwork) else None,
         opset_version=18,
         verbose=False,
@@ -84,6 +124,8 @@ def _trace(network: Network, example: Image) -> onnx.ModelProto:
     model: onnx.ModelProto = program.model_proto
     for node in model.graph.node:
         del node.metadata_props[:]  # stack traces, with the trainer's paths
+    if network.alphabet:
+        onnx.helper.set_model_props(model, {"alphabet": network.alphabet})
     return model
 
 
@@ -93,8 +135,37 @@ def _pixel_range(model: onnx.ModelProto) -> dict[str, list[dict[str, np.float32]
     return {pixels: [{"rmin": np.float32(0), "rmax": np.float32(255)}]}
 
 
+def _take_pixels_as_they_are(model: onnx.ModelProto) -> None:
+    """Saves a quarter of the finder's time.
+
+    Pixels are 8-bit integers already, and need not go to floats and back. And the first layer is
+    faster if four pixels in a row count as one with twelve colours.
+    """
+    graph = model.graph
+    turn, cast, first = (
+        next(node for node in graph.node if node.op_type == kind)
+        for kind in ("Transpose", "Cast", "Conv")
+    )
+    quantise = next(node for node in graph.node if cast.output[0] in node.input)
+    next(node for node in graph.node if quantise.output[0] in node.input).input[0] = turn.output[0]
+    graph.node.remove(cast)
+    graph.node.remove(quantise)
+
+    name = next(node.input[0] for node in graph.node if first.input[1] in node.output)
+    stored = next(tensor for tensor in graph.initializer if tensor.name == name)
+    kernel = to_array(stored).transpose(0, 3, 1, 2)
+    stored.CopyFrom(from_array(kernel.reshape(len(kernel), 12, 4, 1), name))
+    for attribute in first.attribute:
+        if attribute.name in ("strides", "kernel_shape"):
+            attribute.ints[:] = [4, 1]
+    graph.initializer.append(from_array(np.array([0, 0, -1, 12]), "by_fours"))
+    graph.node.insert(0, onnx.helper.make_node("Reshape", ["image", "by_fours"], ["fours"]))
+    turn.input[0] = "fours"
+    del graph.value_info[:]
+
+
 def _convolutional_nodes(model: onnx.ModelProto) -> list[str]:
-    """The stack of convolutions, but for the last: what follows needs its precision."""
+    """The stack of convolutions. The last keeps its precision, for what follows."""
     nodes = list(model.graph.node)
     first, *_, last = [index for index, node in enumerate(nodes) if node.op_type == "Conv"]
     return [node.name for node in nodes[first:last] if node.op_type in _QUANTISED]

@@ -1,31 +1,63 @@
-"""The three networks. Each takes BGR images as floats from 0 to 255, channels first.
+"""The three networks, and their weights as plain arrays.
 
-They are plain convolutions because those run fastest as 8-bit integers on a CPU.
+Each takes BGR images as floats from 0 to 255, channels first. Most of their work is in plain
+convolutions, because those run fastest as 8-bit integers on a CPU.
 """
 
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from platewatch.pipeline.neural.ctc import BLANK
-from platewatch.pipeline.neural.inputs import READER_VIEW, REFINER_VIEW, PlateView
+from platewatch.models.loader import load_arrays
+from platewatch.pipeline.neural.inputs import READER_VIEW, REFINER_VIEW
 
+BLANK, FOREIGN, FIRST_CHARACTER = range(3)
+"""A step reads nothing, a character that the alphabet lacks, or one of the alphabet."""
 STEPS_PER_ROW = READER_VIEW.size[0] // 4
-TEMPERATURE = 1.08
-"""Training leaves the reader a little surer of badly blurred plates than it should be."""
+TEMPERATURE = 1.2
+"""Training leaves the reader a little surer of real plates than it should be."""
+
+# Variances of raw pixels overflow half precision, and all that is so small costs nothing to keep.
+_LARGEST_KEPT_WHOLE = 1000
 
 
 class Network(nn.Module):
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+    alphabet = ""
+
+    def shipped(self, images: Tensor) -> dict[str, Tensor]:
+        """The outputs as recognition takes them, with chances for logits."""
         raise NotImplementedError
 
-    def as_chances(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
-        """The outputs as they ship, with logits turned into probabilities."""
-        return first, second.sigmoid()
+    def save(self, path: Path) -> None:
+        arrays = {
+            name: (values.half() if values.numel() > _LARGEST_KEPT_WHOLE else values).cpu().numpy()
+            for name, values in self.state_dict().items()
+        }
+        np.savez_compressed(path, allow_pickle=False, alphabet=np.array(self.alphabet), **arrays)
+
+    def load(self, path: Path) -> None:
+        """Characters that the file lacks start as its foreign one."""
+        arrays = load_arrays(path)
+        known = str(arrays.pop("alphabet", ""))
+        if known != self.alphabet:
+            places = np.array([known.find(character) for character in self.alphabet])
+            classes = [BLANK, FOREIGN, *np.where(places < 0, FOREIGN, FIRST_CHARACTER + places)]
+            for row in ("upper", "main"):
+                for name in (f"{row}.weight", f"{row}.bias"):
+                    arrays[name] = arrays[name][classes]
+                arrays[f"{row}.bias"][FIRST_CHARACTER:][places < 0] -= 3
+        self.load_state_dict({name: torch.from_numpy(values) for name, values in arrays.items()})
 
 
 class FinderNetwork(Network):
-    """For each cell: the logit that a plate is centred near it, and that plate's box in cells."""
+    """For each cell: the logit that a plate is centred near it, and that plate's outline.
+
+    An outline is its centre and the logs of its width and height, in cells, its roll and its slant.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,15 +72,16 @@ class FinderNetwork(Network):
             nn.Upsample(scale_factor=2),
         )
         self.mix = _convolution(80, 64)
-        self.head = nn.Conv2d(64, 5, 1)
+        self.head = nn.Conv2d(64, 7, 1)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         detail = self.detail(images)
         cells = self.head(self.mix(detail + self.context(detail))).float()
         return cells[:, 0] - 4, cells[:, 1:]  # nearly every cell is empty
 
-    def as_chances(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
-        return first.sigmoid(), second
+    def shipped(self, images: Tensor) -> dict[str, Tensor]:
+        logits, outlines = self(images)
+        return {"scores": logits.sigmoid(), "outlines": outlines}
 
 
 class RefinerNetwork(Network):
@@ -62,20 +95,34 @@ class RefinerNetwork(Network):
         )  # fmt: skip
         self.head = nn.Sequential(nn.Flatten(), nn.Linear(48 * 4 * 6, 96), nn.ReLU())
         self.outputs = nn.Linear(96, 9)
+        self.outline = nn.Buffer(torch.from_numpy(REFINER_VIEW.outline), persistent=False)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
         summary = self.head(self.features(_standardised(images)))
         with torch.autocast(images.device.type, enabled=False):  # corners need every bit
             outputs = self.outputs(summary.float())
-        shifts = (outputs[:, :8].view(-1, 4, 2) / 4).tanh() * 20
-        return plate_corners_in(REFINER_VIEW, images) + shifts, outputs[:, 8]
+        return self.outline + (outputs[:, :8].view(-1, 4, 2) / 6.4).tanh() * 32, outputs[:, 8]
+
+    def shipped(self, images: Tensor) -> dict[str, Tensor]:
+        corners, logit = self(images)
+        return {"corners": corners, "is_plate": logit.sigmoid()}
+
+
+class Steps(NamedTuple):
+    """What the reader makes of a plate, in logits: the steps of an upper row, then of the main."""
+
+    characters: Tensor
+    gaps: Tensor
+    """After the character that each step reads."""
+    whole: Tensor
 
 
 class ReaderNetwork(Network):
-    """CTC logits for an upper row and then the main one, and the logit of a whole plate."""
+    """Reads each column of a plate twice: for an upper row, and for the main one."""
 
-    def __init__(self, width: int = 192) -> None:
+    def __init__(self, alphabet: str, width: int = 192) -> None:
         super().__init__()
+        self.alphabet = alphabet
         self.features = nn.Sequential(
             _convolution(3, 32, 2), _convolution(32, 48), _convolution(48, 96, 2), _Residual(96),
             _convolution(96, 128, (2, 1)), _Residual(128), _Residual(128),
@@ -83,25 +130,33 @@ class ReaderNetwork(Network):
         )  # fmt: skip
         self.places = nn.Parameter(torch.randn(STEPS_PER_ROW, width) * 0.2)
         self.context = nn.Sequential(_Attention(width), _Attention(width), nn.LayerNorm(width))
-        self.rows = nn.Linear(width, 2 * (BLANK + 1))
+        self.upper = nn.Linear(width, FIRST_CHARACTER + len(alphabet))
+        self.main = nn.Linear(width, FIRST_CHARACTER + len(alphabet))
+        self.gaps = nn.Linear(width, 2)
         self.whole = nn.Linear(width, 1)
 
-    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, images: Tensor) -> Steps:
         columns = self.features(_standardised(images)).flatten(2).transpose(1, 2)
         columns = self.context(columns + self.places)
-        steps = torch.cat(self.rows(columns).chunk(2, dim=2), dim=1)
-        return steps.float(), self.whole(columns.mean(dim=1))[:, 0].float()
+        characters = torch.cat([self.upper(columns), self.main(columns)], dim=1).float()
+        gaps = self.gaps(columns).mT.flatten(1).float()
+        return Steps(characters, gaps, self.whole(columns.mean(dim=1))[:, 0].float())
 
-    def as_chances(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
-        return (first / TEMPERATURE).softmax(dim=2), second.sigmoid()
+    def shipped(self, images: Tensor) -> dict[str, Tensor]:
+        """A plate with a foreign character can't be read whole. The blank goes last."""
+        steps = self(images)
+        chances = (steps.characters / TEMPERATURE).softmax(dim=2)
+        blank = chances[..., :FIRST_CHARACTER].sum(dim=2, keepdim=True)
+        is_known = (1 - chances[..., FOREIGN]).prod(dim=1)
+        return {
+            "steps": torch.cat([chances[..., FIRST_CHARACTER:], blank], dim=2),
+            "whole": steps.whole.sigmoid() * is_known,
+            "gaps": steps.gaps.sigmoid(),
+        }
 
 
-def plate_corners_in(view: PlateView, like: Tensor) -> Tensor:
-    (width, height), (side, above) = view.size, view.margin
-    left, top = width * side, height * above
-    right, bottom = width - left, height - top
-    corners = torch.tensor([[left, top], [right, top], [right, bottom], [left, bottom]])
-    return corners.to(like.device, non_blocking=True)
+def saved_alphabet(path: Path) -> str:
+    return str(load_arrays(path)["alphabet"])
 
 
 class _Residual(nn.Module):

@@ -1,41 +1,35 @@
-"""Real labelled pictures, held in memory, and split for validation."""
+"""From labelled folders to the real pictures that training uses, less those that it keeps back."""
 
 import zlib
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from platewatch.models.training.neural.dataset import (
+    CLOSE_UP_PX,
+    LARGEST_PLATE_PX,
+    Photo,
+    RealPictures,
+    RealPlate,
+)
 from platewatch.models.training.pictures import open_picture
-from platewatch.pipeline.alphabet import INDEX, MAX_CHARACTERS, fold_twins
-from platewatch.pipeline.geometry import Box, Corners, Image
-from platewatch.pipeline.labels import LabelledImage, read_labelled_images
+from platewatch.pipeline.alphabet import fold_twins
+from platewatch.pipeline.engine import Detection, Engine
+from platewatch.pipeline.geometry import Box, Image, crop
+from platewatch.pipeline.labels import LabelledImage, LabelledPlate, read_labelled_images
+from platewatch.pipeline.neural.detector import NeuralDetector
 
 MODEL_LABELS = Path(__file__).with_name("model_labels.tsv")
 VALIDATION_ONE_IN = 10
-LARGEST_PHOTO_PX = (960, 720)
-WIDEST_PLATE_PX = 240
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class RealPlate:
-    corners: Corners
-    has_corners: bool
-    """Otherwise `corners` are only those of its box."""
-    text: str
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Photo:
-    image: Image
-    plates: tuple[RealPlate, ...]
-
-    @property
-    def is_scene(self) -> bool:
-        return sum(Box.around(p.corners).area for p in self.plates) < 0.2 * self.image[..., 0].size
+SCENE_SCALE = 0.58
+LONGEST_SCENE_PX = 960
+NARROWEST_PLATE_PX = 24
+NARROWEST_FALSE_ALARM_PX = 48
+"""Plates that nobody labelled are mostly narrower."""
+UNREADABLE_LIKELIHOOD = 0.2
 
 
 def split_labels(folders: Sequence[Path]) -> tuple[list[LabelledImage], list[LabelledImage]]:
@@ -44,52 +38,76 @@ def split_labels(folders: Sequence[Path]) -> tuple[list[LabelledImage], list[Lab
     training: list[LabelledImage] = []
     validation: list[LabelledImage] = []
     for image in (image for folder in folders for image in read_labelled_images(folder)):
-        key = min(_texts(image), default=image.path.name)
+        key = min(texts_of(image), default=image.path.name)
         is_held_out = zlib.crc32(key.encode()) % VALIDATION_ONE_IN == 0
         (validation if is_held_out else training).append(_with_model_labels(image, model_labels))
-    held_out = {text for image in validation for text in _texts(image)}
-    return [image for image in training if held_out.isdisjoint(_texts(image))], validation
+    held_out = {text for image in validation for text in texts_of(image)}
+    return [image for image in training if held_out.isdisjoint(texts_of(image))], validation
 
 
-def load_photos(images: Sequence[LabelledImage]) -> list[Photo]:
-    with ThreadPoolExecutor() as pool:
-        return [photo for photos in pool.map(_load, images) for photo in photos]
-
-
-def cut_window(image: Image, matrix: Corners, size: tuple[int, int]) -> Image:
-    """Apply an affine `matrix`, filtering what it shrinks and repeating the image's edges."""
-    scale = float(np.sqrt(abs(np.linalg.det(matrix[:, :2]))))
-    oversample = min(4, max(1, round(0.9 / scale)))
-    large = matrix * oversample
-    large[:, 2] += large[:, :2].sum(axis=1) / 2 - 0.5  # OpenCV counts from pixel centres
-    large_size = (size[0] * oversample, size[1] * oversample)
-    window = cv2.warpAffine(image, large, large_size, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.resize(window, size, interpolation=cv2.INTER_AREA)
-
-
-def aim(
-    source: tuple[float, float], target: tuple[float, float], scale: float, degrees: float = 0
-) -> Corners:
-    """The affine matrix that brings one point to another, scaling and turning about it."""
-    matrix = cv2.getRotationMatrix2D(source, degrees, scale)
-    matrix[:, 2] += np.subtract(target, source)
-    return matrix
-
-
-def slid_inside(matrix: Corners, image: Image, size: tuple[int, int]) -> Corners:
-    """Slide a window so that it shows as much of the image as it can."""
-    shown = Box.around(moved(Box.of_image(image).corners, matrix))
-    flush = np.array([[-shown.x, size[0] - shown.right], [-shown.y, size[1] - shown.bottom]])
-    slide = np.clip(0, flush.min(axis=1), flush.max(axis=1))
-    return np.column_stack([matrix[:, :2], matrix[:, 2] + slide])
-
-
-def moved(corners: Corners, matrix: Corners) -> Corners:
-    return np.asarray(corners @ matrix[:, :2].T + matrix[:, 2], np.float32)
-
-
-def _texts(image: LabelledImage) -> set[str]:
+def texts_of(image: LabelledImage) -> set[str]:
     return {fold_twins(plate.text) for plate in image.plates if plate.text}
+
+
+def load_pictures(images: Iterable[LabelledImage], engine: Engine) -> RealPictures:
+    """`engine` finds the corners of plates that have only a box, and its own false alarms."""
+    pictures = RealPictures()
+    for labelled in images:
+        image = open_picture(labelled.path)
+        plates = tuple(_with_corners(plate, image, engine) for plate in labelled.plates)
+        boxes = [Box.around(plate.corners) for plate in plates]
+        pictures.plates.extend(
+            _close_up(image, plate)
+            for plate, box in zip(plates, boxes, strict=True)
+            if box.width >= (NARROWEST_PLATE_PX if plate.text else NARROWEST_FALSE_ALARM_PX)
+        )
+        if sum(box.area for box in boxes) < 0.2 * Box.of_image(image).area:
+            scale = min(SCENE_SCALE if plates else 1, LONGEST_SCENE_PX / max(image.shape))
+            pictures.scenes.append(_part(image, plates, Box.of_image(image), scale))
+            alarms = _false_alarms(image, boxes, engine)
+            pictures.false_alarms.extend(_close_up(image, alarm) for alarm in alarms)
+    return pictures
+
+
+def _with_corners(plate: LabelledPlate, image: Image, engine: Engine) -> RealPlate:
+    outline, text = plate.outline(Box.of_image(image)), plate.text or ""
+    if plate.corners:
+        return RealPlate(outline, 0.3, text)
+    assert isinstance(engine.detector, NeuralDetector)
+    found = engine.detector.refine(image, Detection(outline, 1))
+    if found.box.iou(Box.around(outline)) > (0.62 if plate.box else 0.4):
+        return RealPlate(found.corners, 0.2, text)
+    return RealPlate(outline, 0, text)
+
+
+def _false_alarms(image: Image, plates: list[Box], engine: Engine) -> Iterator[RealPlate]:
+    assert isinstance(engine.detector, NeuralDetector)
+    for found in engine.detector.finder.find(image):
+        box = found.box
+        is_apart = not any(map(box.shared_area, plates)) and Box.of_image(image).contains(
+            box.centre
+        )
+        if box.width >= NARROWEST_FALSE_ALARM_PX and is_apart:
+            readings = engine.reader.read(image, found.corners)
+            if all(reading.likelihood < UNREADABLE_LIKELIHOOD for reading in readings):
+                yield RealPlate(found.corners)
+
+
+def _close_up(image: Image, plate: RealPlate) -> Photo:
+    box = Box.around(plate.corners)
+    scale = min(1, LARGEST_PLATE_PX[0] / box.width, LARGEST_PLATE_PX[1] / box.height)
+    across = min(CLOSE_UP_PX[0] / 2 / scale, box.width)
+    down = min(CLOSE_UP_PX[1] / 2 / scale, 1.6 * box.height)
+    return _part(image, [plate], Box(*box.centre, 0, 0).grown(across, down), scale)
+
+
+def _part(image: Image, plates: Sequence[RealPlate], window: Box, scale: float) -> Photo:
+    window = window.clipped_to(image)
+    size = max(1, round(window.width * scale)), max(1, round(window.height * scale))
+    part = cv2.resize(crop(image, window), size, interpolation=cv2.INTER_AREA)
+    scales = np.divide(size, (window.width, window.height))
+    matrix = np.column_stack([np.diag(scales), -scales * (window.x, window.y)])
+    return Photo(part, tuple(plate.moved(matrix) for plate in plates))
 
 
 def _read_model_labels() -> dict[tuple[str, int], str]:
@@ -105,31 +123,3 @@ def _with_model_labels(image: LabelledImage, texts: dict[tuple[str, int], str]) 
         for index, plate in enumerate(image.plates)
     ]
     return replace(image, plates=tuple(plates))
-
-
-def _load(labelled: LabelledImage) -> list[Photo]:
-    image = open_picture(labelled.path)
-    whole = Box.of_image(image)
-    plates = tuple(
-        RealPlate(plate.outline(whole), plate.corners is not None, _learnable(plate.text or ""))
-        for plate in labelled.plates
-    )
-    if whole.width * whole.height <= LARGEST_PHOTO_PX[0] * LARGEST_PHOTO_PX[1]:
-        return [Photo(image, plates)]
-    boxes = [Box.around(plate.corners) for plate in plates] or [whole]
-    return [_part_around(box, Photo(image, plates)) for box in boxes]
-
-
-def _learnable(text: str) -> str:
-    return text if len(text) <= MAX_CHARACTERS and set(text) <= INDEX.keys() else ""
-
-
-def _part_around(box: Box, photo: Photo) -> Photo:
-    """Keeps a large picture's memory in bounds."""
-    width, height = LARGEST_PHOTO_PX
-    scale = min(1, (WIDEST_PLATE_PX if photo.plates else width) / box.width)
-    matrix = aim(box.centre, (width / 2, height / 2), scale)
-    image = cut_window(photo.image, matrix, LARGEST_PHOTO_PX)
-    plates = [replace(plate, corners=moved(plate.corners, matrix)) for plate in photo.plates]
-    frame = Box.of_image(image)
-    return Photo(image, tuple(p for p in plates if all(map(frame.contains, p.corners))))

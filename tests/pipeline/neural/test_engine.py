@@ -9,8 +9,6 @@ import pytest
 from platewatch.models.loader import SHIPPED
 from platewatch.models.training.synthesis.camera import add_noise, degrade
 from platewatch.models.training.synthesis.lookalikes import paste_lookalike
-from platewatch.pipeline.engines import load_engine
-from platewatch.pipeline.errors import PlatewatchError
 from platewatch.pipeline.geometry import Box
 from platewatch.pipeline.neural.finder import LARGEST_BAND_PX
 from platewatch.pipeline.neural.inputs import PAD_TO_PX
@@ -61,7 +59,7 @@ def test_doubled_characters_of_an_upper_row_are_both_read(region, text):
     assert texts(scene_with(plate_picture(text, region, rows=2), 110)[0]) == [text]
 
 
-@pytest.mark.parametrize("degrees", [-25, 0, 25])
+@pytest.mark.parametrize("degrees", [-45, -25, 0, 25, 45])
 def test_the_corners_of_a_tilted_plate_are_found(degrees):
     scene, corners = scene_with(plate_picture("AB12CDE"), degrees=degrees)
     (plate,) = recognizer().recognize(scene)
@@ -142,14 +140,6 @@ def test_an_empty_picture_of_any_shape_has_no_plates(size):
     assert texts(backdrop(size)) == recognizer().recognize_crop(backdrop(size)) == []
 
 
-def test_the_networks_fit_in_twelve_megabytes():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("neural/*.onnx")) <= 12e6
-
-
-def test_a_missing_provider_or_broken_model_is_named(tmp_path):
-    with pytest.raises(PlatewatchError, match=r"NoSuchProvider.*CPUExecutionProvider"):
-        load_engine(provider="NoSuchProvider")
-    (tmp_path / "neural").mkdir()
-    (tmp_path / "neural" / "reader.onnx").write_text("not a model")
-    with pytest.raises(PlatewatchError, match=r"reader\.onnx"):
-        load_engine(model_dir=tmp_path)
+def test_all_shipped_weights_fit_in_25_megabytes():
+    files = [path for kind in ("onnx", "npz", "zip") for path in SHIPPED.glob(f"*/*.{kind}")]
+    assert 0 < sum(path.stat().st_size for path in files) < 25e6

@@ -68,7 +68,8 @@ def main(arguments):
     if arguments[:1] == ["test"]:
         install(".[test]")
         os.chdir(ROOT)
-        become(PYTHON, "-m", "pytest", *arguments[1:])
+        at_once = ["--numprocesses=3", "--dist=loadfile"]  # many tests wait on streams in real time
+        become(PYTHON, "-m", "pytest", *at_once, *arguments[1:])
     else:
         install(".")
         become(PYTHON.with_stem("platewatch"), *arguments)

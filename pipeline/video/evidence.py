@@ -28,6 +28,7 @@ from platewatch.pipeline.video.search import Sighting
 from platewatch.pipeline.video.thresholds import (
     AMPLE_WIDTH_PX,
     CERTAIN,
+    GLIMMER,
     GROWTH,
     LEGIBLE,
     LIKELY,
@@ -176,9 +177,15 @@ class BestShot:
         return bool(self.read and self.read.spelling.symbols == spelling.symbols)
 
     def merit(self, spelling: Spelling) -> tuple[float, ...]:
-        """One that was read as the final text beats any that was not."""
-        is_usable = self.frame is not None, self.agrees_with(spelling), self.is_lit
-        return *is_usable, self.read.weight if self.read else 0, not self.is_at_edge, self.score
+        """One that was read as the final text beats any that was not. Of junk, the larger wins."""
+        read = self.read if self.read and self.read.plate.confidence >= GLIMMER else None
+        is_usable = self.frame is not None, bool(read) and self.agrees_with(spelling), self.is_lit
+        return (
+            *is_usable,
+            read.weight if read else 0,
+            not self.is_at_edge,
+            self.score * self.width_px,
+        )
 
     @property
     def is_lit(self) -> bool:

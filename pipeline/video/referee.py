@@ -217,7 +217,7 @@ class Referee:
         if not case.guess and can_tell and shot and shot.frame is not None:
             case.guess = self.recognizer.vehicles.classify(shot.frame, shot.corners)
         # Lettering on a door or a wall may read fairly well, and look fairly like a plate's place.
-        confidence, presence = track.evidence.confidence, case.guess and case.guess.presence
+        confidence, presence = track.evidence.confidence, (case.guess or VehicleGuess()).presence
         is_doubted = (
             presence is not None and LIKELY <= confidence < SURE and confidence * presence < LIKELY
         )

@@ -2,6 +2,8 @@
 
 # Chances. The networks are calibrated, so one scale serves for texts, characters and detections.
 
+GLIMMER = 0.05
+"""A faint detection that never reads this well is no plate. Higher: less is explained."""
 LEGIBLE = 0.3
 """Below this a read says nothing of whose plate it is.
 

@@ -19,6 +19,7 @@ from platewatch.pipeline.video.thresholds import (
     COVERED_S,
     EAGER_INTERVAL_S,
     FOLLOW_INTERVAL_S,
+    GLIMMER,
     GROWTH,
     HIDDEN_S,
     IDLE_INTERVAL_S,
@@ -33,9 +34,6 @@ from platewatch.pipeline.video.thresholds import (
     UNSEEN_S,
 )
 from platewatch.pipeline.video.trajectory import Trajectory, is_similar, travel_of_ends
-
-GLIMMER = 0.05
-"""What never reads this well, and is only faintly detected, is no plate at all."""
 
 
 class Status(Enum):
@@ -172,7 +170,7 @@ class Track:
             self.presence, self._tries = Presence.ASSUMED, min(self._tries, 2)
         if self._has_its_shape(sighting):
             self.trajectory.measure(box)
-        if self.evidence.confidence < LIKELY and not sighting.is_at_edge:
+        if self.evidence.confidence < SURE and not sighting.is_at_edge:
             self.stack.add(sighting)
         if not self.place or self.presence is Presence.FOLLOWED or not self.trajectory.stop:
             around = self.trajectory.stop or box
@@ -183,7 +181,7 @@ class Track:
         self._corners, self.last_seen_s = sighting.corners, max(self.last_seen_s, frame.stamp_s)
         self._was_disturbed, self.is_disturbed = self._was_disturbed or self.is_disturbed, False
         self.absence, self._sought_s, self.missed_s = 0, frame.time_s, math.inf
-        self.is_whole = self.is_whole or self._has_shown_both_ends()
+        self._note_if_whole()
 
     def needs_read(self, sighting: Sighting) -> bool:
         """Even though it is just where it was expected."""
@@ -222,6 +220,7 @@ class Track:
                 self._lengthened, self._tries = (sighting.box, time_s), min(self._tries, 2)
                 self.trajectory.measure(sighting.box, afresh=not self.is_whole)
                 self.is_whole &= self.is_announced
+        self._note_if_whole()
         may_be_shown = read and max(read.plate.confidence, evidence.confidence) >= GLIMMER
         self._consider(BestShot.of(sighting, read, keep_frame=bool(may_be_shown)))
 
@@ -311,6 +310,11 @@ class Track:
         if sighting.is_at_edge or not reads or self.evidence.confidence < LEGIBLE:
             return False
         return is_similar(sighting.width_px, reads[0].aspect * sighting.height_px, GROWTH**2)
+
+    def _note_if_whole(self) -> None:
+        """A plate that is only assumed to be this one may be clutter, and proves nothing."""
+        if not self.is_whole and self.presence is Presence.FOLLOWED:
+            self.is_whole = self._has_shown_both_ends()
 
     def _has_shown_both_ends(self) -> bool:
         """Whatever hides part of a plate pins one of its ends, while the other moves on.

@@ -106,10 +106,8 @@ def _read(recognizer: Recognizer, sighting: Sighting) -> Read | None:
 
 
 def _read_stack(recognizer: Recognizer, track: Track, sighting: Sighting) -> Read | None:
-    """Several poor frames together, where none reads alone and no nearer one is coming."""
-    is_stuck = (
-        track.evidence.confidence < LIKELY and sighting.frame.time_s - track.grew_s > MOMENT_S
-    )
+    """Several poor frames together, where none reads surely and no nearer one is coming."""
+    is_stuck = track.evidence.confidence < SURE and sighting.frame.time_s - track.grew_s > MOMENT_S
     if not (stacked := is_stuck and not sighting.is_at_edge and track.stack.take()):
         return None
     image, corners, frames = stacked

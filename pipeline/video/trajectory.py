@@ -6,6 +6,7 @@ from platewatch.pipeline.geometry import Box
 from platewatch.pipeline.video.passes import Direction
 from platewatch.pipeline.video.thresholds import (
     EAGER_INTERVAL_S,
+    FOLLOW_INTERVAL_S,
     GROWTH,
     MOMENT_S,
     PATIENCE_S,
@@ -55,6 +56,8 @@ class Trajectory:
     def add(self, box: Box, time_s: float, is_disturbed: bool) -> None:
         """Where the picture was not disturbed the plate is still, however its outline wavers."""
         elapsed_s = max(time_s - self.time_s, EAGER_INTERVAL_S)
+        if self.stop and elapsed_s > MOMENT_S:  # had it set off earlier, it would have been noticed
+            elapsed_s = FOLLOW_INTERVAL_S
         self._velocity = (_centre(box) - _centre(self.box)) / elapsed_s
         self.box, self.time_s = box, time_s
         self.has_moved |= box.overlap(self.origin) < SAME_PLACE

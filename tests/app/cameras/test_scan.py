@@ -1,3 +1,5 @@
+import re
+
 import cv2
 import numpy as np
 import pytest
@@ -40,7 +42,7 @@ def test_a_person_gets_a_table_within_a_cameras_zones(parked_clip, tmp_path):
     config.write_text(f'[[cameras]]\nname = "gate"\nsource = 0\nzones = [{zone}]')
     result = run_platewatch("scan", parked_clip, "--config", config, "--camera", "gate")
 
-    heading, row = (line.split() for line in result.stdout.splitlines())
+    heading, row = (re.split(" {2,}", line) for line in result.stdout.splitlines())
     cells = dict(zip(heading, row, strict=True))
     assert (cells["START"], cells["PLATE"], cells["ZONES"]) == ("0:00.00", PLATE, "all")
 

@@ -10,12 +10,14 @@ from pathlib import Path
 import cv2
 import psutil
 
+from platewatch.app.passes.records import EventKind
 from platewatch.models.training.traffic import demo_scene, still, write_clip
 from tests.support.rtsp import RtspServer, to_h264
 from tests.support.server import ServeProcess, receive, serve_process
 from tests.support.subscribers import reset, stalled_subscriber
 from tests.support.waiting import wait_until
 
+EVERY_KIND = "&".join(f"type={kind}" for kind in EventKind)
 CAMERAS = 8
 SIZE = (640, 480)
 FPS = 5
@@ -93,7 +95,10 @@ def _browse(server: ServeProcess) -> None:
 def _read_on(server: ServeProcess, seq: int, until_s: float) -> int:
     """One subscriber resumes in every round, and must get each event once."""
     newest = server.get("/v1/plates", limit=1)["seq"]
-    with server.subscribe(f"after={seq}", max_queue=None) as socket, suppress(TimeoutError):
+    with (
+        server.subscribe(f"after={seq}&{EVERY_KIND}", max_queue=None) as socket,
+        suppress(TimeoutError),
+    ):
         while seq < newest or time.monotonic() < until_s:
             event = receive(socket) if seq < newest else receive(socket, until_s - time.monotonic())
             seq += 1

@@ -1,6 +1,7 @@
 """What an operator does, named by what they see."""
 
 import csv
+from contextlib import contextmanager
 
 
 def press(scope, name):
@@ -43,3 +44,14 @@ def exported_rows(page):
 
 def read_csv(path):
     return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+@contextmanager
+def unanswered(page, pattern):
+    """As a service that has hung. A request left hanging would be logged in some later test."""
+    held, is_hung = [], True
+    page.route(pattern, lambda route: held.append(route) if is_hung else route.fallback())
+    yield
+    is_hung = False
+    for route in held:
+        route.fallback()

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.app.api.access.people import PASSWORD, TOKEN, add_user, call, quick_hashes, status
+from tests.app.dashboard.steps import unanswered
 from tests.support.browser import expect
 from tests.support.server import bearer, running_service
 
@@ -116,8 +117,8 @@ def test_the_banner_shows_problems_and_a_service_that_is_silent(server, visit):
     submit(page, {"Token": TOKEN})
     expect(page.get_by_text("Camera 0: offline")).to_be_visible()
     expect(page.get_by_text("49 more")).to_be_visible()
-    page.route("**/*", lambda route: None)  # never answered
-    expect(page.get_by_text("The service can't be reached")).to_be_visible()
+    with unanswered(page, "**/*"):
+        expect(page.get_by_text("The service can't be reached")).to_be_visible()
 
 
 def test_the_api_reference_shows_every_route_and_can_try_one(server, visit):

@@ -5,7 +5,7 @@ import pytest
 from platewatch.app.cameras.setup.onvif import FoundCamera
 from platewatch.models.training.traffic import Scene, parked, write_clip
 from tests.app.cameras.onvif_camera import onvif_camera
-from tests.app.dashboard.steps import click_at, dialog, press
+from tests.app.dashboard.steps import click_at, dialog, press, unanswered
 from tests.support.browser import expect
 from tests.support.rtsp import PASSWORD, USER, RtspServer, to_h264
 from tests.support.server import running_service
@@ -75,9 +75,8 @@ def test_an_address_and_a_password_lead_to_a_live_plate(server, visit, tmp_path,
         (added,) = server.get("/v1/cameras")["items"]
         assert (added["clips"], added["motion_source"][-6:]) == (True, "/small")
 
-        page.route("**/v1/**", lambda _: None)  # as a service that has hung
-        expect(page.locator(".state")).to_have_text("Unknown")
-        page.unroute_all(behavior="ignoreErrors")
+        with unanswered(page, "**/v1/**"):
+            expect(page.locator(".state")).to_have_text("Unknown")
         server.http.delete(f"/v1/cameras/{added['id']}")
         expect(page.get_by_text("This camera has been removed")).to_be_visible()
 

@@ -1,5 +1,7 @@
 """From a camera's URL to a known car at the gate, with nothing but the dashboard."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -39,9 +41,9 @@ def test_an_operator_gets_from_a_url_to_a_known_car(tmp_path, server, visit):
         expect(page.get_by_text("Waiting for a vehicle")).to_be_visible()
         expect(page.get_by_role("heading", name=CAMERA)).to_be_visible()
         camera.publish(clip(tmp_path, "car", parked("AB12CDE")))
-        for text in ("AB12CDE", f"{CAMERA} · Entry", f"residents {LABEL}"):
+        for text in ("AB12 CDE", f"{CAMERA} · Entry", f"residents {LABEL}"):
             expect(page.locator(".feed .fresh")).to_contain_text(text)
-        expect(page.locator(".screen .tag")).to_have_text(["Entry", "AB12CDE"])
+        expect(page.locator(".screen .tag")).to_have_text(["Entry", re.compile("AB12 ?CDE")])
         search_and_correct(page, server)
     (pass_,) = server.get("/v1/plates", text="AB12CDF")["items"]
     assert (pass_["original_text"], pass_["camera"]) == ("AB12CDE", CAMERA)
@@ -85,7 +87,7 @@ def search_and_correct(page, server):
     expect(page.locator("tbody tr")).to_have_count(2)
     page.get_by_label("Plate", exact=True).fill("ав-12*")
     expect(page.locator("tbody tr")).to_have_count(1)
-    press(page, "AB12CDE")
+    press(page, "AB12 CDE")
     page.get_by_label("Right text").fill("ab12 cdf")
     press(page, "Correct")
     expect(dialog(page)).to_contain_text("Read asAB12CDE")

@@ -54,7 +54,7 @@ def test_a_car_park_is_made_changed_reported_and_deleted(server, visit):
 
 def test_an_operator_works_the_page_on_a_phone(server, visit):
     with server.site(capacity=3, max_stay_s=3600):
-        page = visit(server, "/#/sites/PARK", viewport={"width": 375, "height": 800})
+        page = visit(server, "/#/sites/PARK", refused=True, viewport={"width": 375, "height": 800})
         visits, queue = (page.get_by_role("region", name=n) for n in ("Visits", "Doubtful exits"))
         expect(visits).to_contain_text("Nobody is inside")
         late = server.cross("in", "LK70XPT", time_s=time.time() - 5000)

@@ -22,9 +22,7 @@ def main(
     ] = None,
     vehicles: Annotated[int, typer.Option(help="Play episodes until this many.")] = 2000,
     empty_hours: Annotated[float, typer.Option(help="Then this long with no vehicle.")] = 24,
-    seed: Annotated[
-        int, typer.Option(help="Tune on lower ones.")
-    ] = FIRST_UNTUNED_SEED,
+    seed: Annotated[int, typer.Option(help="Tune on lower ones.")] = FIRST_UNTUNED_SEED,
 ) -> None:
     recognizer = build_recognizer(RecognitionSettings())
 

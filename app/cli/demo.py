@@ -46,6 +46,8 @@ def demo(
 
 
 def _frame(park: "DemoCarPark", camera: str, camera_time_s: float) -> "Image":
+    import cv2
+
     from platewatch.app.service.demo import trips_near
     from platewatch.models.training.synthesis.numbers import number_of
     from platewatch.models.training.traffic import LEFT_LANE_M, RIGHT_LANE_M, Scene, drive_by
@@ -61,4 +63,5 @@ def _frame(park: "DemoCarPark", camera: str, camera_time_s: float) -> "Image":
         vehicles.append(
             drive_by(text, trip.start_s, lane_m=lane_m, region=region, duration_s=6, stop_s=1)
         )
-    return Scene(vehicles).frame(time_s)
+    # The light wavers, or an empty lane would be a frozen picture.
+    return cv2.convertScaleAbs(Scene(vehicles).frame(time_s), beta=int(camera_time_s) % 3)

@@ -3,6 +3,8 @@ import re
 import cv2
 import psutil
 
+from platewatch.app.cameras.health import FROZEN_SAMPLES, PictureHealth
+from platewatch.app.cli.demo import _frame
 from platewatch.app.service import demo
 from platewatch.models.training.traffic import still
 from tests.support.server import receive, serve_process
@@ -49,3 +51,10 @@ def test_the_demos_first_minute_has_an_exit_an_overstay_and_a_full_site():
     assert max(inside[s] for s in range(50)) == max(inside.values()) == demo.CAPACITY
     assert min(entries[n] for n in exits if exits[n] - entries[n] > demo.MAX_STAY_S) < 10
     assert len(set(exits.values())) == len(exits)
+
+
+def test_the_demos_empty_lane_is_not_a_frozen_picture():
+    park, health = demo.DemoCarPark(), PictureHealth()
+    for time_s in range(2 * FROZEN_SAMPLES):
+        health.observe(_frame(park, demo.EXIT_CAMERA, time_s), time_s)
+        assert health.fault is None
